@@ -1,0 +1,50 @@
+// Builds what is out of date: the wasm, then the package in dist/ and the demo in build/.
+import { createHash } from "node:crypto";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { ensurePackages, ensureWasmTools } from "./setup.mjs";
+import { root, run } from "./shell.mjs";
+
+const at = (...parts) => join(root, ...parts);
+const quietly = { stdout: 2 };
+
+function fingerprint(paths) {
+  const hash = createHash("sha256");
+  const add = (path) => {
+    if (!statSync(path).isDirectory()) hash.update(path).update(readFileSync(path));
+    else for (const name of readdirSync(path).sort()) add(join(path, name));
+  };
+  for (const path of paths) add(at(path));
+  return hash.digest("hex");
+}
+
+async function step(name, inputs, product, make) {
+  const [stamp, wanted] = [at("build", `${name}.stamp`), fingerprint(inputs)];
+  if (existsSync(at(product)) && existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
+  console.error(`Building the ${name}…`);
+  rmSync(stamp, { force: true });
+  await make();
+  writeFileSync(stamp, wanted);
+}
+
+function buildWasm() {
+  ensureWasmTools();
+  run("cargo", ["build", "--release", "--locked", "--lib", "--target", "wasm32-unknown-unknown"], quietly);
+  const compiled = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "wasm32-unknown-unknown/release/threadkeep.wasm");
+  run("wasm-bindgen", [compiled, "--target", "web", "--omit-default-module-path", "--out-dir", "build/wasm"], quietly);
+  run("wasm-opt", ["-Os", "--strip-debug", "--strip-producers", "build/wasm/threadkeep_bg.wasm", "-o", "build/wasm/threadkeep.wasm"], quietly);
+}
+
+async function buildPackage() {
+  const { build } = await import("esbuild");
+  const common = { absWorkingDir: root, bundle: true, format: "esm", target: "es2022", logLevel: "warning" };
+  const forPages = { ...common, minify: true, sourcemap: true, outdir: "dist" };
+  rmSync(at("dist"), { recursive: true, force: true });
+  await build({ ...forPages, entryPoints: { index: "www/api/index.ts" } });
+  copyFileSync(at("build/wasm/threadkeep.wasm"), at("dist/threadkeep.wasm"));
+}
+
+mkdirSync(at("build"), { recursive: true });
+ensurePackages();
+await step("wasm", ["src", "Cargo.toml", "Cargo.lock"], "build/wasm/threadkeep.wasm", buildWasm);
+await step("package", ["www", "build/wasm.stamp", "package-lock.json", "tsconfig.json", "scripts/build.mjs"], "dist/index.js", buildPackage);

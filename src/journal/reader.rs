@@ -1,0 +1,220 @@
+//! Reading a thread. Reads never queue, and see only what has been committed.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::record::{CheckpointId, Record, Summary};
+use super::row::{self, Fault};
+use super::segment::{Entry, Segment, Values};
+use super::{Head, Position, Saver};
+use crate::error::fail;
+use crate::state::Name;
+use crate::{Code, Error, Result};
+
+const CACHED_THREADS: usize = 64;
+
+/// The end of a thread's log.
+#[derive(Clone)]
+pub struct Tail {
+    pub head: Head,
+    pub summary: Summary,
+    pub segment: Rc<Segment>,
+}
+
+/// A checkpoint, with the segment that gives it meaning.
+#[derive(Clone)]
+pub struct Located {
+    pub thread: Name,
+    pub segment: Rc<Segment>,
+    pub entry: Rc<Entry>,
+}
+
+impl Located {
+    pub fn values(&self, saver: &Saver) -> Result<Values> {
+        self.values_after(self.entry.notes.len(), saver)
+    }
+
+    pub fn values_after(&self, notes: usize, saver: &Saver) -> Result<Values> {
+        self.segment.values(&self.entry, notes, saver.codec()).ok_or_else(|| {
+            fail!(
+                Damaged,
+                "Checkpoint {} of thread \"{}\" holds a value that cannot be read.",
+                self.entry.id(),
+                self.thread
+            )
+        })
+    }
+}
+
+pub fn fault_in(thread: &str, part: &str, fault: Fault) -> Error {
+    fault.at(
+        &format!("{part} of thread \"{thread}\""),
+        "The saver's recoverThread goes back to the last good checkpoint.",
+    )
+}
+
+pub fn summary_of(thread: &str, head: &Head) -> Result<Summary> {
+    row::decode(head.end, &head.summary).map_err(|fault| fault_in(thread, "The head", fault))
+}
+
+pub fn records_of(position: Position, row: &[u8]) -> Result<Vec<Record>, Fault> {
+    let payload = row::unseal(position, row)?;
+    let (mut records, mut rest) = (Vec::new(), &*payload);
+    while !rest.is_empty() {
+        let (record, after) = postcard::take_from_bytes(rest).map_err(|_| Fault::Damaged)?;
+        records.push(record);
+        rest = after;
+    }
+    Ok(records)
+}
+
+impl Saver {
+    /// The thread's last segment, brought up to date.
+    pub(super) async fn tail(&self, thread: &Name) -> Result<Option<Tail>> {
+        self.sweep().await;
+        let mut head = self.backend().head(thread).await?;
+        loop {
+            let Some(seen) = head else {
+                self.take_cached(thread);
+                return Ok(None);
+            };
+            match self.load_tail(thread, seen.clone()).await {
+                // Rows may have been pruned or deleted since the head was read.
+                Err(error) if error.code() == Code::Damaged => {
+                    head = self.backend().head(thread).await?;
+                    if head.as_ref() == Some(&seen) {
+                        return Err(error);
+                    }
+                }
+                result => return result.map(Some),
+            }
+        }
+    }
+
+    async fn load_tail(&self, thread: &Name, head: Head) -> Result<Tail> {
+        let summary = summary_of(thread, &head)?;
+        let cached = self.take_cached(thread).filter(|Tail { head: known, segment, .. }| {
+            known.end.incarnation == head.end.incarnation
+                && known.end.row <= head.end.row
+                && segment.rows.start == summary.base
+        });
+        let mut segment = cached.map_or_else(|| Rc::new(Segment::starting_at(summary.base, 0)), |tail| tail.segment);
+        if segment.rows.end < head.end.row {
+            self.extend(thread, Rc::make_mut(&mut segment), head.end).await?;
+        }
+        let tail = Tail { head, summary, segment };
+        self.cache(thread, tail.clone());
+        Ok(tail)
+    }
+
+    async fn extend(&self, thread: &str, segment: &mut Segment, end: Position) -> Result<()> {
+        let wanted = segment.rows.end..end.row;
+        let mut rows = self.backend().read(thread, wanted.clone()).await?.into_iter();
+        for row in wanted {
+            records_of(Position { row, ..end }, &rows.next().unwrap_or_default())
+                .and_then(|records| {
+                    records.into_iter().try_for_each(|record| segment.add(record)).ok_or(Fault::Damaged)
+                })
+                .map_err(|fault| fault_in(thread, &format!("Row {row}"), fault))?;
+        }
+        segment.rows.end = end.row;
+        Ok(())
+    }
+
+    pub(super) fn take_cached(&self, thread: &str) -> Option<Tail> {
+        let mut cache = self.0.cache.borrow_mut();
+        let index = cache.iter().rposition(|(name, _)| **name == *thread)?;
+        cache.remove(index).map(|(_, tail)| tail)
+    }
+
+    pub(super) fn cache(&self, thread: &Name, tail: Tail) {
+        self.take_cached(thread);
+        let mut cache = self.0.cache.borrow_mut();
+        if cache.len() == CACHED_THREADS {
+            cache.pop_front();
+        }
+        cache.push_back((thread.clone(), tail));
+    }
+
+    pub(crate) async fn read(&self, thread: &Name) -> Result<Reader> {
+        Ok(match self.tail(thread).await? {
+            Some(tail) => Reader::new(self, thread, tail.head.end.incarnation, tail.segment),
+            None => Reader::new(self, thread, 0, Rc::default()),
+        })
+    }
+}
+
+/// Walks a thread's segments from the newest to the oldest.
+pub struct Reader {
+    saver: Saver,
+    thread: Name,
+    incarnation: u64,
+    unread: Unread,
+}
+
+enum Unread {
+    Loaded(Rc<Segment>),
+    Stored(Range<u32>),
+    Nothing,
+}
+
+impl Reader {
+    pub(super) fn new(saver: &Saver, thread: &Name, incarnation: u64, last: Rc<Segment>) -> Self {
+        Self { saver: saver.clone(), thread: thread.clone(), incarnation, unread: Unread::Loaded(last) }
+    }
+
+    /// The next segment's checkpoints, oldest first.
+    pub async fn next_segment(&mut self) -> Result<Option<Vec<Located>>> {
+        let segment = self.advance().await?;
+        Ok(segment.map(|segment| segment.entries.iter().map(|entry| self.locate(&segment, entry)).collect()))
+    }
+
+    /// The checkpoint with this id or, with none, the namespace's latest.
+    pub async fn find(mut self, namespace: &str, id: Option<CheckpointId>) -> Result<Option<Located>> {
+        while let Some(segment) = self.advance().await? {
+            if let Some(entry) = id.map_or_else(|| segment.latest(namespace), |id| segment.find(id)) {
+                return Ok(Some(self.locate(&segment, entry)));
+            }
+        }
+        match id {
+            Some(id) => Err(fail!(
+                UnknownCheckpoint,
+                "Thread \"{}\" has no checkpoint {id}. It may have been pruned.",
+                self.thread
+            )),
+            None => Ok(None),
+        }
+    }
+
+    fn locate(&self, segment: &Rc<Segment>, entry: &Rc<Entry>) -> Located {
+        Located { thread: self.thread.clone(), segment: segment.clone(), entry: entry.clone() }
+    }
+
+    async fn advance(&mut self) -> Result<Option<Rc<Segment>>> {
+        let segment = match std::mem::replace(&mut self.unread, Unread::Nothing) {
+            Unread::Nothing => return Ok(None),
+            Unread::Loaded(segment) => segment,
+            Unread::Stored(rows) => {
+                let mut segment = Segment::starting_at(rows.start, 0);
+                let end = Position { incarnation: self.incarnation, row: rows.end };
+                if let Err(error) = self.saver.extend(&self.thread, &mut segment, end).await {
+                    let head = self.saver.backend().head(&self.thread).await?;
+                    let still_kept =
+                        head.is_some_and(|head| head.end.incarnation == end.incarnation && head.first <= rows.start);
+                    return Err(if still_kept {
+                        error
+                    } else {
+                        fail!(
+                            ThreadLost,
+                            "Thread \"{}\" was pruned or deleted while it was being read. Read it again.",
+                            self.thread
+                        )
+                    });
+                }
+                Rc::new(segment)
+            }
+        };
+        self.unread = segment.previous.clone().map_or(Unread::Nothing, Unread::Stored);
+        Ok(Some(segment))
+    }
+}

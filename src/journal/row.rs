@@ -1,0 +1,76 @@
+//! The frame around stored bytes: checksum (4, little-endian), version (1), compressed (1), payload.
+//! Every later version keeps the first five bytes, so that newer can be told from damaged.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use super::Position;
+use crate::Error;
+use crate::error::fail;
+
+pub const VERSION: u8 = 1;
+const MIN_COMPRESSED: usize = 160;
+/// The most that LZ4 can expand.
+const MAX_RATIO: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    Damaged,
+    Newer,
+}
+
+impl Fault {
+    pub fn at(self, place: &str, advice: &str) -> Error {
+        match self {
+            Self::Damaged => fail!(Damaged, "{place} is damaged. {advice}"),
+            Self::Newer => {
+                fail!(NewerFormat, "{place} was written by a newer threadkeep. Upgrade, or reload the page.")
+            }
+        }
+    }
+}
+
+/// The checksum covers the position too, so a missing or misplaced row is noticed.
+fn checksum(position: Position, body: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&position.incarnation.to_le_bytes());
+    hasher.update(&position.row.to_le_bytes());
+    hasher.update(body);
+    hasher.finalize().to_le_bytes()
+}
+
+pub fn seal(position: Position, payload: &[u8]) -> Vec<u8> {
+    let packed = (payload.len() >= MIN_COMPRESSED).then(|| lz4_flex::block::compress_prepend_size(payload));
+    let packed = packed.filter(|packed| packed.len() < payload.len());
+    let mut row = [&[0, 0, 0, 0, VERSION, packed.is_some().into()], packed.as_deref().unwrap_or(payload)].concat();
+    let sum = checksum(position, &row[4..]);
+    row[..4].copy_from_slice(&sum);
+    row
+}
+
+pub fn unseal(position: Position, row: &[u8]) -> Result<Cow<'_, [u8]>, Fault> {
+    let (_, body) =
+        row.split_first_chunk().filter(|(sum, body)| **sum == checksum(position, body)).ok_or(Fault::Damaged)?;
+    match body {
+        [VERSION, 0, payload @ ..] => Ok(payload.into()),
+        [VERSION, 1, packed @ ..] => {
+            let (size, block) = lz4_flex::block::uncompressed_size(packed).map_err(|_| Fault::Damaged)?;
+            if size / MAX_RATIO > block.len() {
+                return Err(Fault::Damaged);
+            }
+            lz4_flex::block::decompress(block, size).map(Cow::from).map_err(|_| Fault::Damaged)
+        }
+        [version, ..] if *version > VERSION => Err(Fault::Newer),
+        _ => Err(Fault::Damaged),
+    }
+}
+
+pub fn encode(value: &impl Serialize, onto: Vec<u8>) -> Vec<u8> {
+    postcard::to_extend(value, onto).expect("records have no part that postcard cannot write")
+}
+
+/// Decodes a sealed value that stands alone.
+pub fn decode<T: serde::de::DeserializeOwned>(position: Position, row: &[u8]) -> Result<T, Fault> {
+    postcard::from_bytes(&unseal(position, row)?).map_err(|_| Fault::Damaged)
+}

@@ -1,0 +1,222 @@
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::{Rc, Weak};
+
+use futures::FutureExt;
+use futures::future::{OptionFuture, join};
+
+use super::peers::Listener;
+use super::queue::{Queues, Ticket};
+use super::reader::{Tail, summary_of};
+use super::{Backend, Cursor, Listing, Peers, Retention, Status, Storage, Writer};
+use crate::error::fail;
+use crate::platform::{Abort, Platform};
+use crate::state::{Codec, JsonCodec, Name};
+use crate::{Code, Result};
+
+/// How long a writer that might be inside the running task waits for a sign of progress.
+const STALL_LIMIT_MS: u32 = 20_000;
+
+/// Keeps threads in a [`Storage`]. Clones are the same saver.
+#[derive(Clone)]
+pub struct Saver(pub(super) Rc<Inner>);
+
+pub(super) struct Inner {
+    id: u64,
+    backend: Backend,
+    codec: Rc<dyn Codec>,
+    pub retention: Retention,
+    pub next_sweep: Cell<u64>,
+    pub peers: Option<Rc<dyn Peers>>,
+    pub listeners: RefCell<Vec<Weak<Listener>>>,
+    pub queues: Rc<Queues>,
+    /// The least recently used first.
+    pub cache: RefCell<VecDeque<(Name, Tail)>>,
+}
+
+#[derive(Default)]
+pub struct SaverOptions {
+    /// For values that live with a host. Without one, values are Rust data.
+    pub codec: Option<Rc<dyn Codec>>,
+    /// Without them, a thread that another saver is writing is taken over at once.
+    pub peers: Option<Rc<dyn Peers>>,
+    pub retention: Retention,
+}
+
+pub struct ThreadInfo {
+    /// The thread's name and last change, and where the next page of a listing starts.
+    pub cursor: Cursor,
+    pub created: u64,
+    /// `None` if the thread's head cannot be read.
+    pub status: Option<Status>,
+    /// JSON text.
+    pub metadata: Option<Name>,
+}
+
+/// How a writer waits for its turn.
+#[derive(Clone, Default)]
+pub struct Access {
+    pub abort: Abort,
+    /// The caller is known not to be a task of the run that it would wait for.
+    pub is_outside: bool,
+}
+
+/// The right to write a thread. If its holder is dropped in mid-run, it frees the thread itself.
+struct Lease {
+    ticket: Option<Ticket>,
+    attendance: Option<Rc<dyn Any>>,
+    writer: Option<Writer>,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let Some(writer) = self.writer.take() else { return };
+        let held = (self.ticket.take(), self.attendance.take());
+        let saver = writer.saver().clone();
+        saver.platform().spawn(async move { drop((writer.close().await, held)) }.boxed_local());
+    }
+}
+
+impl Saver {
+    pub fn new(storage: impl Storage + 'static, platform: Rc<dyn Platform>) -> Self {
+        Self::with_options(Rc::new(storage), platform, SaverOptions::default())
+    }
+
+    pub fn with_options(storage: Rc<dyn Storage>, platform: Rc<dyn Platform>, options: SaverOptions) -> Self {
+        let saver = Self(Rc::new(Inner {
+            id: platform.random(),
+            backend: Backend { storage, platform },
+            codec: options.codec.unwrap_or_else(|| Rc::new(JsonCodec)),
+            retention: options.retention,
+            next_sweep: Cell::new(0),
+            peers: options.peers,
+            listeners: RefCell::default(),
+            queues: Rc::default(),
+            cache: RefCell::default(),
+        }));
+        if let Some(peers) = &saver.0.peers {
+            let weak = Rc::downgrade(&saver.0);
+            peers.listen(Box::new(move |thread, notice| {
+                if let Some(inner) = weak.upgrade() {
+                    Self(inner).receive(thread, notice);
+                }
+            }));
+        }
+        saver
+    }
+
+    pub(super) fn id(&self) -> u64 {
+        self.0.id
+    }
+
+    pub(super) fn backend(&self) -> &Backend {
+        &self.0.backend
+    }
+
+    pub(crate) fn platform(&self) -> &(dyn Platform + 'static) {
+        &*self.0.backend.platform
+    }
+
+    pub(crate) fn codec(&self) -> &(dyn Codec + 'static) {
+        &*self.0.codec
+    }
+
+    pub(crate) fn show_progress(&self, thread: &str) {
+        self.0.queues.advance(thread);
+    }
+
+    /// Threads by their last change, newest first. None of them is loaded.
+    pub async fn list_threads(&self, before: Option<Cursor>, limit: u32) -> Result<Vec<ThreadInfo>> {
+        self.sweep().await;
+        let heads = self.backend().list(&Listing::Recent { before, limit }).await?;
+        let describe = |(name, head): (String, super::Head)| {
+            let summary = summary_of(&name, &head).ok();
+            ThreadInfo {
+                cursor: Cursor { updated: head.updated, name },
+                created: summary.as_ref().map_or(head.updated, |summary| summary.created),
+                status: summary.as_ref().map(|summary| summary.status),
+                metadata: summary.and_then(|summary| summary.metadata),
+            }
+        };
+        Ok(heads.into_iter().map(describe).collect())
+    }
+
+    /// Does not wait for a run on the thread: that run's next save fails.
+    pub async fn delete_thread(&self, thread: &str) -> Result<()> {
+        self.backend().delete(thread).await?;
+        self.forget(thread);
+        Ok(())
+    }
+
+    pub(super) fn forget(&self, thread: &str) {
+        self.take_cached(thread);
+        self.announce(thread);
+    }
+
+    /// Runs `work` as the thread's only writer, and commits what it leaves. If another saver claims
+    /// the thread first, `work` starts again, so it must do nothing lasting before its first flush.
+    pub(crate) async fn write<T>(
+        &self,
+        thread: &Name,
+        access: &Access,
+        work: impl AsyncFn(Writer) -> Result<T>,
+    ) -> Result<T> {
+        let mut lease = access.abort.guard(self.lease(thread, access.is_outside)).await?;
+        loop {
+            let writer = access.abort.guard(self.open_writer(thread, &mut lease)).await?;
+            let result = work(writer.clone()).await;
+            if self.finish(writer, &mut lease).await? {
+                return result;
+            }
+        }
+    }
+
+    async fn lease(&self, thread: &Name, is_outside: bool) -> Result<Lease> {
+        let ticket = self.0.queues.join(thread);
+        loop {
+            let progress = self.0.queues.progress(thread);
+            if self.platform().within(STALL_LIMIT_MS, ticket.turn()).await.is_some() {
+                return Ok(Lease { ticket: Some(ticket), attendance: None, writer: None });
+            }
+            if !is_outside && self.0.queues.progress(thread) == progress {
+                return Err(fail!(
+                    ThreadBusy,
+                    "The run on thread \"{thread}\" has made no progress for {} s. A node cannot write to its own thread: \
+                     return an update instead. If this call is not inside a node, try it again.",
+                    STALL_LIMIT_MS / 1000
+                ));
+            }
+        }
+    }
+
+    async fn open_writer(&self, thread: &Name, lease: &mut Lease) -> Result<Writer> {
+        let attending = OptionFuture::from(self.0.peers.as_ref().map(|peers| peers.attend(self.id())));
+        let (attendance, mut tail) = join(attending, self.tail(thread)).await;
+        lease.attendance = attendance;
+        while let Some(owner) = tail.as_ref().map_err(Clone::clone)?.as_ref().and_then(|tail| tail.summary.owner) {
+            if self.is_abandoned(thread, owner).await {
+                break;
+            }
+            tail = self.tail(thread).await;
+        }
+        // The writer changes the segment in place, ahead of what readers may see.
+        self.take_cached(thread);
+        Ok(lease.writer.insert(Writer::new(self, thread, tail?)).clone())
+    }
+
+    /// False if the writer lost the race to claim the thread.
+    async fn finish(&self, writer: Writer, lease: &mut Lease) -> Result<bool> {
+        let closed = writer.close().await;
+        lease.writer = None;
+        match closed {
+            Err(error) if error.code() == Code::ThreadLost && !writer.is_claimed() => return Ok(false),
+            closed => closed?,
+        }
+        if let Some(tail) = writer.tail() {
+            self.cache(writer.thread(), tail.clone());
+            self.prune_if_due(writer.thread(), tail).await;
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,24 @@
+//! Running a graph: supersteps, tasks, pauses, retries, streams and history.
+
+mod begin;
+mod builder;
+mod config;
+mod execution;
+mod graph;
+mod history;
+mod namespace;
+mod program;
+mod recorder;
+mod restore;
+mod runtime;
+mod state;
+mod superstep;
+mod update;
+
+pub use builder::{StateGraph, Update};
+pub use config::{Address, Config, Durability, Event, Input, Interrupt, Resume, Sink};
+pub use graph::{Finished, Graph};
+pub use history::{History, HistoryQuery, Snapshot, TaskInfo};
+pub use program::{Output, Program, TaskInput, Write};
+pub use runtime::Runtime;
+pub use state::State;

@@ -1,0 +1,178 @@
+//! Turns what a run does into records, by comparing its state with the copy last saved.
+
+use std::rc::Rc;
+
+use super::runtime::Scope;
+use super::{Interrupt, Output, State, Write};
+use crate::graph::{Agenda, Shape};
+use crate::journal::{
+    Change, Checkpoint, CheckpointId, Failure, Note, Outcome, Patch, Question, Source, StoredWrite, Values, Writer,
+};
+use crate::state::{Codec, Frozen, Name};
+use crate::{Error, Result};
+
+pub struct Recorder {
+    pub writer: Writer,
+    shape: Rc<Shape>,
+    namespace: Name,
+    /// The last checkpoint recorded or loaded.
+    saved: Option<CheckpointId>,
+    copies: Vec<Option<Frozen>>,
+    /// Stored channels that this graph does not have. They are kept for one that does.
+    foreign: Values,
+    is_written: Vec<bool>,
+}
+
+/// Which channels to compare with their copies.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Compare {
+    Written,
+    /// Finds what was changed in place.
+    All,
+}
+
+/// How a task ended.
+#[derive(Clone)]
+pub enum Ending {
+    Done(Output),
+    Paused(Vec<Interrupt>),
+    Failed(Error),
+}
+
+/// A point in a run.
+#[derive(Clone)]
+pub struct Moment {
+    pub id: CheckpointId,
+    pub step: i32,
+    pub source: Source,
+    pub state: State,
+    pub agenda: Agenda,
+}
+
+impl Recorder {
+    pub fn new(writer: &Writer, scope: &Scope, from: Option<(CheckpointId, &Values)>) -> Self {
+        let count = scope.shape.channels().len();
+        let (mut copies, mut foreign) = (vec![None; count], Values::new());
+        for (name, value) in from.iter().flat_map(|(_, values)| values.iter()) {
+            match scope.shape.channel_id(name) {
+                Some(channel) => copies[channel] = Some(value.clone()),
+                None => foreign.push((name.clone(), value.clone())),
+            }
+        }
+        let (shape, namespace) = (scope.shape.clone(), scope.namespace.clone());
+        Self {
+            writer: writer.clone(),
+            shape,
+            namespace,
+            saved: from.map(|(id, _)| id),
+            copies,
+            foreign,
+            is_written: vec![false; count],
+        }
+    }
+
+    fn codec(&self) -> &(dyn Codec + 'static) {
+        self.writer.saver().codec()
+    }
+
+    pub fn has_saved(&self, id: CheckpointId) -> bool {
+        self.saved == Some(id)
+    }
+
+    pub fn mark_written(&mut self, writes: &[Write]) {
+        writes.iter().for_each(|write| self.is_written[write.channel] = true);
+    }
+
+    pub fn checkpoint(&mut self, moment: &Moment, compare: Compare) -> Result<()> {
+        let plan = moment.agenda.store(&self.shape, self.codec())?;
+        let changes = self.capture(&moment.state, compare)?;
+        let Moment { id, step, source, .. } = *moment;
+        let time = self.writer.saver().platform().now();
+        let (parent, namespace) = (self.saved.replace(id), self.namespace.clone());
+        let checkpoint =
+            Checkpoint { id, parent, namespace, step, source, time, whole: parent.is_none(), changes, plan };
+        self.writer.checkpoint(checkpoint, || self.values())
+    }
+
+    /// Brings the last checkpoint up to date. The plan is recorded again only if `replanned`.
+    pub fn amend(&mut self, moment: &Moment, compare: Compare, replanned: bool) -> Result<()> {
+        let plan = moment.agenda.store(&self.shape, self.codec())?;
+        let changes = self.capture(&moment.state, compare)?;
+        if changes.is_empty() && !replanned {
+            return Ok(());
+        }
+        self.writer.note(moment.id, Note::Amend { changes, plan })
+    }
+
+    /// Either every copy is brought up to date, or none.
+    fn capture(&mut self, state: &State, compare: Compare) -> Result<Vec<Change>> {
+        let mut captured = Vec::new();
+        for (channel, value) in state.slots.iter().enumerate() {
+            let copy = self.copies[channel].as_ref();
+            if let Some(value) =
+                value.as_ref().filter(|_| compare == Compare::All || self.is_written[channel] || copy.is_none())
+            {
+                let change = self
+                    .codec()
+                    .capture(value, copy)
+                    .map_err(|cause| cause.within(self.shape.channel_name(channel)))?;
+                captured.extend(change.map(|(copy, patch)| (channel, copy, patch)));
+            }
+        }
+        self.is_written.fill(false);
+        let keep = |(channel, copy, patch): (usize, Frozen, String)| {
+            self.copies[channel] = Some(copy);
+            Change(self.shape.channel_name(channel).clone(), patch.into())
+        };
+        Ok(captured.into_iter().map(keep).collect())
+    }
+
+    pub fn task(&self, checkpoint: CheckpointId, place: usize, ending: &Ending) -> Result<()> {
+        let outcome = match ending {
+            Ending::Done(Output { writes, next }) => Outcome::Done(
+                writes.iter().map(|write| self.store_write(write)).collect::<Result<_>>()?,
+                next.iter().map(|due| due.store(&self.shape, self.codec())).collect::<Result<_>>()?,
+            ),
+            Ending::Paused(interrupts) => {
+                let store = |asked: &Interrupt| {
+                    Ok(Question(asked.id.clone(), self.codec().write(&asked.value, "interrupt")?.into()))
+                };
+                Outcome::Paused(interrupts.iter().map(store).collect::<Result<_>>()?)
+            }
+            Ending::Failed(error) => {
+                Outcome::Failed(Failure { name: error.name().into(), message: error.message().into() })
+            }
+        };
+        self.writer.note(checkpoint, Note::Task(place as u32, outcome))
+    }
+
+    fn store_write(&self, write: &Write) -> Result<StoredWrite> {
+        let name = self.shape.channel_name(write.channel);
+        let change = self
+            .codec()
+            .capture(&write.value, self.copies[write.channel].as_ref())
+            .map_err(|cause| cause.within(name))?;
+        Ok(StoredWrite(
+            name.clone(),
+            change.map_or_else(|| Patch("[]".into()), |(_, patch)| patch.into()),
+            write.overwrite,
+        ))
+    }
+
+    fn values(&self) -> Values {
+        let own = self
+            .shape
+            .channels()
+            .iter()
+            .zip(&self.copies)
+            .filter_map(|(channel, copy)| Some((channel.0.clone(), copy.clone()?)));
+        own.chain(self.foreign.iter().cloned()).collect()
+    }
+
+    /// Leaves the copies with the journal, for the next run to start from.
+    pub fn hand_over(&self) {
+        if let Some(id) = self.saved {
+            self.writer.remember(id, self.values());
+        }
+    }
+}

@@ -1,0 +1,162 @@
+use super::Json;
+use crate::error::fail;
+use crate::{Result, object};
+
+/// The id of a removal that drops every message before it.
+pub const REMOVE_ALL_MESSAGES: &str = "__remove_all__";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    System,
+    Human,
+    Ai,
+    Tool,
+    Remove,
+}
+
+const TAGS: [(Role, &str); 5] = [
+    (Role::System, "system"),
+    (Role::Human, "human"),
+    (Role::Ai, "ai"),
+    (Role::Tool, "tool"),
+    (Role::Remove, "remove"),
+];
+
+/// A chat message. It is a view of the stored form, so fields that it does not know are kept.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    role: Role,
+    json: Json,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    pub args: Json,
+}
+
+impl Message {
+    pub fn new(role: Role, content: impl Into<Json>) -> Self {
+        Self { role, json: object! { "$": TAGS[role as usize].1, "content": content.into() } }
+    }
+
+    pub fn system(text: &str) -> Self {
+        Self::new(Role::System, text)
+    }
+
+    pub fn human(text: &str) -> Self {
+        Self::new(Role::Human, text)
+    }
+
+    pub fn ai(text: &str) -> Self {
+        Self::new(Role::Ai, text)
+    }
+
+    /// The result of `call`, or why it has none.
+    pub fn tool(call: &ToolCall, result: Result<&str, &str>) -> Self {
+        let (Ok(content) | Err(content)) = result;
+        Self::new(Role::Tool, content)
+            .with("tool_call_id", &call.id)
+            .with("name", &call.name)
+            .with("status", if result.is_ok() { "success" } else { "error" })
+    }
+
+    pub fn remove(id: &str) -> Self {
+        Self::new(Role::Remove, "").with("id", id)
+    }
+
+    pub fn from_json(json: &Json) -> Option<Self> {
+        let (role, _) = TAGS.iter().find(|(_, tag)| *tag == json["$"].text())?;
+        Some(Self { role: *role, json: json.clone() })
+    }
+
+    /// The messages of a channel.
+    pub fn list(json: &Json) -> Vec<Self> {
+        json.items().iter().filter_map(Self::from_json).collect()
+    }
+
+    #[must_use]
+    pub fn with(mut self, field: &str, value: impl Into<Json>) -> Self {
+        self.json.set(field, value);
+        self
+    }
+
+    #[must_use]
+    pub fn with_tool_calls(self, calls: &[ToolCall]) -> Self {
+        let stored =
+            |call: &ToolCall| object! { "id": &call.id, "name": &call.name, "args": &call.args, "type": "tool_call" };
+        self.with("tool_calls", calls.iter().map(stored).collect::<Json>())
+    }
+
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    pub fn id(&self) -> &str {
+        self.json["id"].text()
+    }
+
+    /// The content's text, with any other parts left out.
+    pub fn text(&self) -> String {
+        match &self.json["content"] {
+            Json::Text(text) => text.to_string(),
+            parts => parts.items().iter().map(|part| part.as_str().unwrap_or(part["text"].text())).collect(),
+        }
+    }
+
+    pub fn tool_calls(&self) -> Vec<ToolCall> {
+        let read = |call: &Json| ToolCall {
+            id: call["id"].text().into(),
+            name: call["name"].text().into(),
+            args: call["args"].clone(),
+        };
+        self.json["tool_calls"].items().iter().map(read).collect()
+    }
+}
+
+impl std::ops::Index<&str> for Message {
+    type Output = Json;
+
+    fn index(&self, field: &str) -> &Json {
+        &self.json[field]
+    }
+}
+
+impl From<Message> for Json {
+    fn from(message: Message) -> Self {
+        message.json
+    }
+}
+
+/// Appends messages, replaces those with a known id, and carries out removals.
+/// `new_id` names a message that has no id.
+pub fn add_messages(current: &Json, update: &Json, new_id: &dyn Fn() -> String) -> Result<Json> {
+    let mut merged = current.items().to_vec();
+    let mut removed = Vec::new();
+    for json in if let Json::List(many) = update { many } else { std::slice::from_ref(update) } {
+        let message = Message::from_json(json).ok_or_else(|| fail!(InvalidUpdate, "{json} is not a message."))?;
+        let id = message.id().to_owned();
+        if id.is_empty() && message.role != Role::Remove {
+            merged.push(message.with("id", new_id()).into());
+            continue;
+        }
+        match (message.role, merged.iter().rposition(|other| other["id"].text() == id)) {
+            (Role::Remove, _) if id == REMOVE_ALL_MESSAGES => {
+                merged.clear();
+                removed.clear();
+            }
+            (Role::Remove, Some(_)) => removed.push(id),
+            (Role::Remove, None) => {
+                return Err(fail!(InvalidUpdate, "Cannot remove message \"{id}\": there is none with that id."));
+            }
+            (_, Some(index)) => {
+                removed.retain(|other| *other != id);
+                merged[index] = message.into();
+            }
+            (_, None) => merged.push(message.into()),
+        }
+    }
+    merged.retain(|message| !removed.iter().any(|id| message["id"].text() == id));
+    Ok(merged.into())
+}

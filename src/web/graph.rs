@@ -1,0 +1,220 @@
+//! A compiled JS graph.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use futures::channel::oneshot;
+use futures::future::pending;
+use futures::lock::Mutex;
+use js_sys::{Array, Promise};
+use serde::Deserialize;
+use wasm_bindgen::prelude::*;
+
+use super::bridge::{list, options, promise, wrap};
+use super::platform;
+use super::program::{Host, interrupts, runtime_of, slots, writes};
+use super::saver::NativeSaver;
+use crate::error::fail;
+use crate::graph::{Breakpoints, Shape};
+use crate::journal::{Saver, Source};
+use crate::platform::Abort;
+use crate::run::{Address, Config, Durability, Graph, History, HistoryQuery, Input, Resume, Sink, Snapshot, TaskInfo};
+use crate::state::Name;
+use crate::{Error, Result};
+
+#[wasm_bindgen]
+pub struct NativeGraph {
+    shape: Rc<Shape>,
+    saver: Option<Saver>,
+}
+
+/// A thread, a namespace and a checkpoint.
+#[derive(Deserialize)]
+struct Place(Name, Name, Option<Name>);
+
+impl Place {
+    fn address(self) -> Result<Address> {
+        Ok(Address { thread: self.0, namespace: self.1, checkpoint: self.2.map(|id| id.parse()).transpose()? })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RunOptions {
+    place: Place,
+    durability: Durability,
+    recursion_limit: f64,
+    max_concurrency: f64,
+    breakpoints: Option<Breakpoints>,
+    metadata: Option<Name>,
+    is_outside_tasks: bool,
+    parent: Option<u32>,
+    unsaved: bool,
+    is_heard: bool,
+}
+
+impl RunOptions {
+    fn config(self, host: &Host, stopper: &Stopper) -> Result<Config> {
+        let host = host.clone();
+        Ok(Config {
+            address: self.place.address()?,
+            durability: self.durability,
+            recursion_limit: self.recursion_limit as u32,
+            max_concurrency: self.max_concurrency as usize,
+            breakpoints: self.breakpoints,
+            metadata: self.metadata,
+            abort: stopper.abort(),
+            is_outside_tasks: self.is_outside_tasks,
+            parent: self.parent.map(runtime_of).transpose()?,
+            unsaved: self.unsaved,
+            sink: self.is_heard.then(|| Rc::new(move |namespace: &str, event| host.report(namespace, event)) as Sink),
+        })
+    }
+}
+
+/// Stops one call.
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct Stopper(Cell<Option<oneshot::Sender<Error>>>);
+
+#[wasm_bindgen]
+impl Stopper {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn stop(&self, reason: JsValue) {
+        if let Some(sender) = self.0.take() {
+            let _ = sender.send(fail!(Aborted, "The call was aborted.").with_detail(reason));
+        }
+    }
+
+    pub(super) fn abort(&self) -> Abort {
+        let (sender, receiver) = oneshot::channel();
+        self.0.set(Some(sender));
+        Abort::when(async {
+            let Ok(reason) = receiver.await else { return pending().await };
+            reason
+        })
+    }
+}
+
+/// Reads the `NativeInput` of `www/api/native.ts`.
+fn read_input(input: &Array) -> Input {
+    let optional = |index| Some(input.get(index)).filter(|value| !value.is_undefined()).map(wrap);
+    let command = |resume| Input::Command { resume, update: optional(2) };
+    match input.get(0).as_string().as_deref() {
+        Some("values") => Input::Values(wrap(input.get(1))),
+        Some("command") => command(optional(1).map(Resume::All)),
+        Some("answers") => {
+            let answer = |pair: JsValue| {
+                let pair: Array = pair.unchecked_into();
+                (pair.get(0).as_string().unwrap_or_default().into(), wrap(pair.get(1)))
+            };
+            command(Some(Resume::ById(input.get(1).unchecked_into::<Array>().iter().map(answer).collect())))
+        }
+        _ => Input::Continue,
+    }
+}
+
+#[wasm_bindgen]
+impl NativeGraph {
+    #[wasm_bindgen(constructor)]
+    pub fn new(blueprint: JsValue) -> Result<NativeGraph> {
+        Ok(Self { shape: Rc::new(Shape::new(options(blueprint)?)?), saver: None })
+    }
+
+    #[wasm_bindgen(js_name = withSaver)]
+    pub fn with_saver(&self, saver: &NativeSaver) -> Self {
+        Self { shape: self.shape.clone(), saver: Some(saver.saver()) }
+    }
+
+    fn bind(&self, host: Host) -> Graph {
+        Graph::new(self.shape.clone(), Rc::new(host), platform()).with_saver(self.saver.clone())
+    }
+
+    pub fn invoke(&self, host: Host, input: &Array, run: JsValue, stopper: &Stopper) -> Result<Promise> {
+        let config = options::<RunOptions>(run)?.config(&host, stopper)?;
+        let (graph, input) = (self.bind(host), read_input(input));
+        Ok(promise(async move {
+            let finished = graph.invoke(input, config).await?;
+            Ok(tuple![slots(finished.values.slots()), finished.interrupts.as_deref().map(interrupts)])
+        }))
+    }
+
+    #[wasm_bindgen(js_name = updateState)]
+    pub fn update_state(
+        &self,
+        host: Host,
+        update: JsValue,
+        as_node: Option<String>,
+        run: JsValue,
+        stopper: &Stopper,
+    ) -> Result<Promise> {
+        let config = options::<RunOptions>(run)?.config(&host, stopper)?;
+        let (graph, update) = (self.bind(host), (!update.is_undefined()).then(|| wrap(update)));
+        Ok(promise(async move {
+            let address = graph.update_state(config, update, as_node.as_deref()).await?;
+            Ok(address.checkpoint.map(|id| id.to_string()).into())
+        }))
+    }
+
+    pub fn state(&self, host: Host, place: JsValue) -> Result<Promise> {
+        let (graph, address) = (self.bind(host), options::<Place>(place)?.address()?);
+        Ok(promise(async move { Ok(graph.state(address).await?.as_ref().map(snapshot).into()) }))
+    }
+
+    pub fn history(&self, host: Host, place: JsValue, query: JsValue) -> Result<Promise> {
+        let (limit, before, source, step): (Option<f64>, Option<Name>, Option<Source>, Option<f64>) = options(query)?;
+        let before = before.map(|id| id.parse()).transpose()?;
+        let query = HistoryQuery {
+            limit: limit.map(|limit| limit as usize),
+            before,
+            source,
+            step: step.map(|step| step as i32),
+        };
+        let (graph, address) = (self.bind(host), options::<Place>(place)?.address()?);
+        Ok(promise(async move { Ok(NativeHistory(Rc::new(Mutex::new(graph.history(address, query).await?))).into()) }))
+    }
+
+    pub fn draw(&self) -> JsValue {
+        let drawing = self.shape.draw();
+        let edges =
+            list(&drawing.edges, |edge| tuple![&*edge.source, &*edge.target, edge.conditional, edge.label.as_deref()]);
+        tuple![list(&drawing.nodes, |name| (&**name).into()), edges, drawing.mermaid()]
+    }
+}
+
+#[wasm_bindgen]
+pub struct NativeHistory(Rc<Mutex<History>>);
+
+#[wasm_bindgen]
+impl NativeHistory {
+    #[wasm_bindgen(js_name = nextPage)]
+    pub fn next_page(&self) -> Promise {
+        let history = self.0.clone();
+        promise(async move { Ok(list(&history.lock().await.next_page().await?, snapshot)) })
+    }
+}
+
+fn snapshot(snapshot: &Snapshot) -> JsValue {
+    let Snapshot { values, address, parent, step, source, time, tasks } = snapshot;
+    let [id, parent] = [address.checkpoint, *parent].map(|id| id.map(|id| id.to_string()));
+    tuple![
+        slots(values.slots()),
+        &*address.namespace,
+        id,
+        parent,
+        *step,
+        source.as_str(),
+        *time as f64,
+        list(tasks, task)
+    ]
+}
+
+fn task(task: &TaskInfo) -> JsValue {
+    let TaskInfo { id, node, is_due, send, namespace, result, error, interrupts: asked } = task;
+    let error = error.as_ref().map(|error| tuple![&*error.name, &*error.message]);
+    tuple![id, &**node, *is_due, *send, &**namespace, result.as_deref().map(writes), error, interrupts(asked)]
+}

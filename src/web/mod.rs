@@ -1,0 +1,25 @@
+//! The only module that knows of JavaScript and the browser.
+//!
+//! Exports take `&self`, clone what they need and return a promise, so no borrow outlives a call.
+//! Rust keeps no reference to the user's functions between calls, which lets the garbage collector
+//! free a graph.
+
+/// Builds a JS array. Results cross as tuples, which `www/api/native.ts` names.
+macro_rules! tuple {
+    ($($item:expr),* $(,)?) => {
+        $crate::web::bridge::array(&mut [$(wasm_bindgen::JsValue::from($item)),*].into_iter())
+    };
+}
+
+mod bridge;
+mod graph;
+mod indexed_db;
+mod platform;
+mod program;
+mod saver;
+mod store;
+mod tabs;
+
+pub use indexed_db::IndexedDb;
+pub use platform::platform;
+pub use tabs::Tabs;

@@ -1,0 +1,62 @@
+use std::rc::Rc;
+
+use js_sys::Promise;
+use wasm_bindgen::prelude::*;
+
+use super::bridge::{list, promise};
+use super::{IndexedDb, platform};
+use crate::error::fail;
+use crate::journal::{MemoryStorage, Storage};
+use crate::state::Json;
+use crate::store::{Item, Namespaces, Store};
+
+#[wasm_bindgen]
+pub struct NativeStore(Store);
+
+fn item(item: Item) -> JsValue {
+    tuple![list(item.namespace, JsValue::from), item.key, item.value, item.created as f64, item.updated as f64]
+}
+
+#[wasm_bindgen]
+impl NativeStore {
+    /// Without a database name, items are kept in memory.
+    #[wasm_bindgen(constructor)]
+    pub fn new(database: Option<String>) -> Self {
+        let storage: Rc<dyn Storage> = match database {
+            Some(name) => IndexedDb::new(format!("threadkeep:store:{name}")),
+            None => Rc::new(MemoryStorage::default()),
+        };
+        Self(Store::new(storage, platform()))
+    }
+
+    pub fn get(&self, namespace: Vec<String>, key: String) -> Promise {
+        let store = self.0.clone();
+        promise(async move { Ok(store.get(&namespace, &key).await?.map(item).into()) })
+    }
+
+    /// Without a value, deletes the item.
+    pub fn put(&self, namespace: Vec<String>, key: String, json: Option<String>) -> Promise {
+        let store = self.0.clone();
+        promise(async move {
+            match json {
+                Some(json) => store.put(&namespace, &key, &json).await?,
+                None => store.delete(&namespace, &key).await?,
+            }
+            Ok(JsValue::UNDEFINED)
+        })
+    }
+
+    pub fn search(&self, prefix: Vec<String>, filter: String, offset: usize, limit: usize) -> Promise {
+        let store = self.0.clone();
+        promise(async move {
+            let filter =
+                Json::parse(&filter).map_err(|cause| fail!(InvalidArgument, "The filter cannot be read: {cause}."))?;
+            Ok(list(store.search(&prefix, &filter).await?.into_iter().skip(offset).take(limit), item))
+        })
+    }
+
+    pub fn namespaces(&self, prefix: Vec<String>, suffix: Vec<String>, max_depth: Option<usize>) -> Promise {
+        let (store, wanted) = (self.0.clone(), Namespaces { prefix, suffix, max_depth });
+        promise(async move { Ok(list(store.namespaces(&wanted).await?, |namespace| list(namespace, JsValue::from))) })
+    }
+}

@@ -1,0 +1,112 @@
+import { NativeStore } from "#wasm";
+import { errorOf, refuseOthers } from "../errors.js";
+import type { NativeItem } from "../native.js";
+import { asRefusal, Freezer, thaw } from "../values/stored.js";
+import { call, preload } from "../wasm.js";
+import { toCount, toName } from "./names.js";
+
+export interface Item<Value = Record<string, unknown>> {
+  namespace: string[];
+  key: string;
+  value: Value;
+  createdAt: Date;
+  updatedAt: Date;
+}
+
+interface Page {
+  limit?: number;
+  offset?: number;
+}
+
+export interface SearchOptions extends Page {
+  /** Each field's value, or operators such as `{ $gte: 4 }`. */
+  filter?: Record<string, unknown>;
+}
+
+export interface NamespaceOptions extends Page {
+  /** In these two, `"*"` matches any label. */
+  prefix?: string[];
+  suffix?: string[];
+  maxDepth?: number;
+}
+
+function labels(namespace: unknown): string[] {
+  if (!Array.isArray(namespace)) throw errorOf("INVALID_ARGUMENT", 'A namespace is an array of labels, such as ["users", "ana"].');
+  return namespace.map((label) => toName(label, "A namespace's label"));
+}
+
+function encode(value: unknown, what: string): string {
+  try {
+    return JSON.stringify(new Freezer().freeze(value));
+  } catch (thrown) {
+    const { path, reason } = asRefusal(thrown);
+    throw errorOf("UNSTORABLE_VALUE", `Cannot save ${what}${path}: ${reason}.`);
+  }
+}
+
+const toItem = <Value>([namespace, key, value, created, updated]: NativeItem): Item<Value> => ({
+  namespace,
+  key,
+  value: thaw(JSON.parse(value)) as Value,
+  createdAt: new Date(created),
+  updatedAt: new Date(updated),
+});
+
+/** Long-term values, shared between threads. */
+export abstract class BaseStore {
+  readonly #database: string | undefined;
+  #native: NativeStore | undefined;
+
+  protected constructor(database: string | undefined, options: object) {
+    refuseOthers(options, [], "a store");
+    this.#database = database;
+    preload();
+  }
+
+  #call<T>(work: (native: NativeStore) => Promise<unknown>): Promise<T> {
+    return call(() => {
+      this.#native ??= new NativeStore(this.#database);
+      return work(this.#native);
+    });
+  }
+
+  async get<Value = Record<string, unknown>>(namespace: string[], key: string): Promise<Item<Value> | null> {
+    const found = await this.#call<NativeItem | undefined>((native) => native.get(labels(namespace), toName(key, "key")));
+    return found ? toItem(found) : null;
+  }
+
+  /** `null` deletes the item. */
+  async put(namespace: string[], key: string, value: object | null): Promise<void> {
+    const json = value === null ? undefined : encode(value, "value");
+    await this.#call((native) => native.put(labels(namespace), toName(key, "key"), json));
+  }
+
+  delete(namespace: string[], key: string): Promise<void> {
+    return this.put(namespace, key, null);
+  }
+
+  /** The items under `prefix`, oldest first. */
+  async search<Value = Record<string, unknown>>(prefix: string[], options: SearchOptions = {}): Promise<Item<Value>[]> {
+    refuseOthers(options, ["filter", "limit", "offset"], "search");
+    const { filter = {}, limit = 10, offset = 0 } = options;
+    const page = [toCount(offset, "offset", 0), toCount(limit, "limit", 0)] as const;
+    return (await this.#call<NativeItem[]>((native) => native.search(labels(prefix), encode(filter, "filter"), ...page))).map(toItem<Value>);
+  }
+
+  async listNamespaces({ prefix = [], suffix = [], maxDepth, limit = 100, offset = 0 }: NamespaceOptions = {}): Promise<string[][]> {
+    const all = await this.#call<string[][]>((native) => native.namespaces(labels(prefix), labels(suffix), maxDepth));
+    return all.slice(offset, offset + limit);
+  }
+}
+
+export class InMemoryStore extends BaseStore {
+  constructor(options: Record<string, never> = {}) {
+    super(undefined, options);
+  }
+}
+
+export class IndexedDBStore extends BaseStore {
+  constructor({ name = "default", ...others }: { name?: string } = {}) {
+    super(toName(name, "name"), others);
+  }
+}
