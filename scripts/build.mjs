@@ -1,11 +1,22 @@
 // Builds what is out of date: the wasm, then the package in dist/ and the demo in build/.
 import { createHash } from "node:crypto";
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { ensurePackages, ensureWasmTools } from "./setup.mjs";
 import { root, run } from "./shell.mjs";
 
 const at = (...parts) => join(root, ...parts);
+// Inlining makes the file smaller, but its gzip larger.
+const LITTLE_INLINING = ["--one-caller-inline-max-function-size=20"];
 const quietly = { stdout: 2 };
 
 function fingerprint(paths) {
@@ -30,21 +41,63 @@ async function step(name, inputs, product, make) {
 function buildWasm() {
   ensureWasmTools();
   run("cargo", ["build", "--release", "--locked", "--lib", "--target", "wasm32-unknown-unknown"], quietly);
-  const compiled = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "wasm32-unknown-unknown/release/threadkeep.wasm");
+  const compiled = resolve(
+    root,
+    process.env.CARGO_TARGET_DIR ?? "target",
+    "wasm32-unknown-unknown/release/threadkeep.wasm",
+  );
   run("wasm-bindgen", [compiled, "--target", "web", "--omit-default-module-path", "--out-dir", "build/wasm"], quietly);
-  run("wasm-opt", ["-Os", "--strip-debug", "--strip-producers", "build/wasm/threadkeep_bg.wasm", "-o", "build/wasm/threadkeep.wasm"], quietly);
+  run(
+    "wasm-opt",
+    [
+      "-Os",
+      ...LITTLE_INLINING,
+      "--strip-debug",
+      "--strip-producers",
+      "build/wasm/threadkeep_bg.wasm",
+      "-o",
+      "build/wasm/threadkeep.wasm",
+    ],
+    quietly,
+  );
 }
 
 async function buildPackage() {
   const { build } = await import("esbuild");
   const common = { absWorkingDir: root, bundle: true, format: "esm", target: "es2022", logLevel: "warning" };
-  const forPages = { ...common, minify: true, sourcemap: true, outdir: "dist" };
+  const forPages = { ...common, minify: true, loader: { ".css": "text" }, sourcemap: true, outdir: "dist" };
   rmSync(at("dist"), { recursive: true, force: true });
-  await build({ ...forPages, entryPoints: { index: "www/api/index.ts" } });
+  await build({
+    ...forPages,
+    entryPoints: { index: "www/api/index.ts" },
+    splitting: true,
+    chunkNames: "[name]-[hash]",
+  });
+  await build({
+    ...forPages,
+    entryPoints: { widget: "www/widget/index.ts" },
+    splitting: true,
+    chunkNames: "widget-[name]-[hash]",
+  });
+  await build({ ...common, entryPoints: { server: "www/server/index.ts" }, outdir: "dist" });
+  await build({
+    ...common,
+    entryPoints: { shop: "www/shop/main.ts" },
+    outdir: "build",
+    platform: "node",
+    loader: { ".css": "text" },
+  });
+  run("tsc", ["--noCheck"], quietly);
+  rmSync(at("dist/types/shop"), { recursive: true });
   copyFileSync(at("build/wasm/threadkeep.wasm"), at("dist/threadkeep.wasm"));
 }
 
 mkdirSync(at("build"), { recursive: true });
 ensurePackages();
 await step("wasm", ["src", "Cargo.toml", "Cargo.lock"], "build/wasm/threadkeep.wasm", buildWasm);
-await step("package", ["www", "build/wasm.stamp", "package-lock.json", "tsconfig.json", "scripts/build.mjs"], "dist/index.js", buildPackage);
+await step(
+  "package",
+  ["www", "build/wasm.stamp", "package-lock.json", "tsconfig.json", "scripts/build.mjs"],
+  "dist/index.js",
+  buildPackage,
+);

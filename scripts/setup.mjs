@@ -29,7 +29,9 @@ function ensureCargoTool(program, crate, version) {
   addToPath(join(folder, "bin"));
   if (output(program, ["--version"]).split(/\s/)[1] === version) return;
   // These tools do little work, so a quick build matters more than a fast binary.
-  install(`${crate} ${version}`, "cargo", ["install", crate, "--version", version, "--locked", "--root", folder], { CARGO_PROFILE_RELEASE_OPT_LEVEL: "1" });
+  install(`${crate} ${version}`, "cargo", ["install", crate, "--version", version, "--locked", "--root", folder], {
+    CARGO_PROFILE_RELEASE_OPT_LEVEL: "1",
+  });
 }
 
 export function ensureWasmTools() {
@@ -56,19 +58,29 @@ function installFromDebian(packages, advice) {
   const [program, ...prefix] = process.getuid() === 0 ? ["apt-get"] : ["sudo", "apt-get"];
   const env = { DEBIAN_FRONTEND: "noninteractive" };
   install("package lists", program, [...prefix, "update", "-qq"], env);
-  install(packages.join(", "), program, [...prefix, "install", "-y", "-qq", "--no-install-recommends", ...packages], env);
+  install(
+    packages.join(", "),
+    program,
+    [...prefix, "install", "-y", "-qq", "--no-install-recommends", ...packages],
+    env,
+  );
 }
 
 /** Sets CHROMIUM to the browser's path, unless it is set already. */
 export function ensureChromium({ withDriver = false } = {}) {
-  const find = () => process.env.CHROMIUM ?? findOnPath("chromium", "chromium-browser", "google-chrome") ?? MAC_CHROMES.find(existsSync);
+  const find = () =>
+    process.env.CHROMIUM ?? findOnPath("chromium", "chromium-browser", "google-chrome") ?? MAC_CHROMES.find(existsSync);
   if (!find() || (withDriver && !findOnPath("chromedriver"))) {
-    installFromDebian(["chromium", "chromium-driver"], "Install Chrome or Chromium, and put its chromedriver on PATH. Set CHROMIUM if the browser is not found.");
+    installFromDebian(
+      ["chromium", "chromium-driver"],
+      "Install Chrome or Chromium, and put its chromedriver on PATH. Set CHROMIUM if the browser is not found.",
+    );
   }
   process.env.CHROMIUM = find();
 }
 
 export function ensureFirefox() {
-  if (!findOnPath("firefox", "firefox-esr") && !existsSync("/Applications/Firefox.app")) installFromDebian(["firefox-esr"], "Install Firefox.");
+  if (!findOnPath("firefox", "firefox-esr") && !existsSync("/Applications/Firefox.app"))
+    installFromDebian(["firefox-esr"], "Install Firefox.");
   if (!findOnPath("geckodriver")) ensureCargoTool("geckodriver", "geckodriver", GECKODRIVER);
 }

@@ -13,7 +13,11 @@ addToPath(join(root, "node_modules", ".bin"));
 
 /** Runs a program in the project's folder, and exits if it fails. Its output goes to `stdout`, a descriptor. */
 export function run(program, args, { env, stdout = 1 } = {}) {
-  const { status, error } = spawnSync(program, args, { cwd: root, stdio: [0, stdout, 2], env: { ...process.env, ...env } });
+  const { status, error } = spawnSync(program, args, {
+    cwd: root,
+    stdio: [0, stdout, 2],
+    env: { ...process.env, ...env },
+  });
   if (status === 0) return;
   console.error(`Failed: ${program} ${args.join(" ")}${error ? ` (${error.message})` : ""}`);
   process.exit(status ?? 1);

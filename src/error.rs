@@ -40,6 +40,8 @@ codes! {
     /// The thread is waiting at a node that the graph no longer has.
     UnknownNode = "UNKNOWN_NODE",
     UnknownCheckpoint = "UNKNOWN_CHECKPOINT",
+    /// No question that is open has the id of the answer.
+    StaleAnswer = "STALE_ANSWER",
     Unstorable = "UNSTORABLE_VALUE",
     ThreadBusy = "THREAD_BUSY",
     /// Another writer took the thread over, or it was deleted.
@@ -54,6 +56,8 @@ codes! {
     /// Storage could not be reached. A write that ends so may or may not have been applied.
     StorageUnavailable = "STORAGE_UNAVAILABLE",
     ModelUnreachable = "MODEL_UNREACHABLE",
+    ModelCors = "MODEL_CORS",
+    ModelWrongUrl = "MODEL_WRONG_URL",
     ModelAuth = "MODEL_AUTH",
     ModelNotFound = "MODEL_NOT_FOUND",
     ModelBadRequest = "MODEL_BAD_REQUEST",
@@ -64,7 +68,6 @@ codes! {
     ModelServer = "MODEL_SERVER",
     ModelTruncated = "MODEL_TRUNCATED",
     ModelInvalidOutput = "MODEL_INVALID_OUTPUT",
-    ShopUnreachable = "SHOP_UNREACHABLE",
 }
 
 /// A code, a message that says what to do, and any detail that its source attached.

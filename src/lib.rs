@@ -44,6 +44,16 @@ pub mod graph;
 
 pub mod run;
 
+pub mod llm;
+
+pub mod memory;
+
+pub mod agent;
+
+pub mod support;
+
+pub mod chat;
+
 #[cfg(target_arch = "wasm32")]
 pub mod web;
 

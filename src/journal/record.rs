@@ -49,6 +49,8 @@ pub enum Note {
     },
     Task(u32, Outcome),
     Answer(Question),
+    /// What a task has noted about its own progress.
+    Memo(Question),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -83,7 +85,7 @@ pub enum Outcome {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StoredWrite(pub Name, pub Patch, pub bool);
 
-/// An interrupt's id, with what was asked or answered.
+/// An interrupt's id with what was asked or answered, or a memo's with what was noted.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Question(pub Name, pub Patch);
 

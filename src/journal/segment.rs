@@ -182,6 +182,7 @@ fn cost(record: &Record) -> usize {
             Record::Note(_, Note::Task(_, Outcome::Done(writes, _))) => {
                 writes.iter().map(|write| write.1.0.len()).sum()
             }
+            Record::Note(_, Note::Answer(noted) | Note::Memo(noted)) => noted.1.0.len(),
             _ => 0,
         }
 }

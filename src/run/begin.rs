@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
+use super::answers::{self, Given};
 use super::execution::Execution;
 use super::recorder::{Compare, Ending, Moment, Recorder};
 use super::restore::{self, Restorer};
-use super::runtime::{Replay, Scope, interrupt_id};
+use super::scope::{Replay, Scope};
 use super::{Config, Graph, Input, Resume, State, namespace};
 use crate::Result;
 use crate::error::fail;
 use crate::graph::{Agenda, Due, Shape};
-use crate::journal::{CheckpointId, Located, Note, Patch, Question, Source, Writer};
+use crate::journal::{CheckpointId, Located, Question, Source, Writer};
 use crate::state::{Name, Value};
 
 /// The step before a thread's first checkpoint.
@@ -161,7 +162,7 @@ impl<'a> Execution<'a> {
         update: Option<&Value>,
     ) -> Result<()> {
         // Whatever can be refused comes before the first record.
-        let given = resume.map(|resume| Given::store(resume, from)).transpose()?;
+        let given = resume.map(|resume| Given::check(resume, from, is_latest)).transpose()?;
         let finished = if is_latest { from.finished()? } else { Vec::new() };
         self.now.agenda.tasks = from.tasks()?;
         if let Some(update) = update {
@@ -183,45 +184,13 @@ impl<'a> Execution<'a> {
         }
         self.endings = finished.into_iter().map(|output| output.map(Ending::Done)).collect();
         self.endings.resize(self.now.agenda.tasks.len(), None);
-        if self.config.parent.is_none() {
-            let writer = recorder.writer.clone();
-            self.take_answers(from, is_latest, given, &writer)?;
-        }
-        Ok(())
-    }
-
-    fn take_answers(&self, from: &Restorer, is_latest: bool, given: Option<Given>, writer: &Writer) -> Result<()> {
-        let mut answers = self.scope.answers.borrow_mut();
         if is_latest {
-            answers
-                .by_id
-                .extend(restore::answers(from.entry()).map(|Question(id, answer)| (id.clone(), answer.clone())));
+            self.scope
+                .memos
+                .replace(restore::memos(from.entry()).cloned().map(|Question(key, memo)| (key, memo)).collect());
         }
-        let mut open = restore::asked(from.entry());
-        open.retain(|id| !answers.by_id.contains_key(id));
-        let new = match given {
-            None => Vec::new(),
-            Some(Given::All(answer)) if !is_latest || (open.is_empty() && answers.by_id.is_empty()) => {
-                answers.early = Some((self.now.id, answer));
-                Vec::new()
-            }
-            Some(Given::All(answer)) => open.into_iter().map(|id| Question(id, answer.clone())).collect(),
-            // An id that is not open is stale, and answers nothing.
-            Some(Given::ById(given)) if is_latest => {
-                given.into_iter().filter(|answer| open.contains(&answer.0)).collect()
-            }
-            Some(Given::ById(given)) => {
-                let in_fork = |place| {
-                    let Question(_, answer) =
-                        given.iter().find(|answer| answer.0 == interrupt_id(from.entry().id(), place, 0))?;
-                    Some(Question(interrupt_id(self.now.id, place, 0), answer.clone()))
-                };
-                (0..self.now.agenda.tasks.len()).filter_map(in_fork).collect()
-            }
-        };
-        for answer in new {
-            answers.by_id.insert(answer.0.clone(), answer.1.clone());
-            writer.note(self.now.id, Note::Answer(answer))?;
+        if self.config.parent.is_none() {
+            self.scope.answers.replace(answers::take(given, from.entry(), &self.now, &recorder.writer)?);
         }
         Ok(())
     }
@@ -230,22 +199,4 @@ impl<'a> Execution<'a> {
 fn root_replay(config: &Config) -> Option<Replay> {
     let checkpoint = namespace::start_towards(&config.address, "")?;
     Some(Replay { target: config.address.clone(), namespace: Name::default(), checkpoint })
-}
-
-/// Answers in their stored form.
-enum Given {
-    All(Patch),
-    ById(Vec<Question>),
-}
-
-impl Given {
-    fn store(resume: &Resume, from: &Restorer) -> Result<Self> {
-        let store = |value: &Value| from.saver.codec().write(value, "resume").map(Patch::from);
-        Ok(match resume {
-            Resume::All(value) => Self::All(store(value)?),
-            Resume::ById(values) => Self::ById(
-                values.iter().map(|(id, value)| Ok(Question(id.clone(), store(value)?))).collect::<Result<_>>()?,
-            ),
-        })
-    }
 }

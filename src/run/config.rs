@@ -127,11 +127,8 @@ pub enum Event {
     /// A task has paused. A breakpoint has no interrupts.
     Paused(Vec<Interrupt>),
     Custom(Value),
-    /// More of a reply. A retry has a new `message` id, and what came under the old one is void.
-    Token {
-        message: Name,
-        text: String,
-    },
+    /// More of a reply.
+    Token(Token),
 }
 
 /// A question that a task is waiting on.
@@ -139,4 +136,13 @@ pub enum Event {
 pub struct Interrupt {
     pub id: Name,
     pub value: Value,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    /// The id that the whole reply will have.
+    pub message: Name,
+    pub text: String,
+    /// A reply that was cut off, and that a retry has begun in other words. Its text is void.
+    pub replaces: Option<Name>,
 }

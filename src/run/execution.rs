@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::recorder::{Compare, Ending, Moment, Recorder};
-use super::runtime::{Answers, Scope};
+use super::scope::{Answers, Scope};
 use super::{Config, Durability, Event, Finished, Graph, Interrupt, Output, State};
 use crate::error::fail;
 use crate::graph::{Agenda, Breakpoints, Due, NodeId, Shape};
-use crate::journal::{CheckpointId, Source, Status};
+use crate::journal::{CheckpointId, Note, Question, Source, Status};
 use crate::state::Name;
 use crate::{Code, Result};
 
@@ -51,7 +51,7 @@ impl Execution<'_> {
         }
         let interrupts = self.announce_pause(stop)?;
         match &self.config.parent {
-            Some(parent) => Err(parent.pause(interrupts)),
+            Some(parent) => Err(parent.pause(&interrupts)),
             None => Ok(Finished { values: self.now.state, interrupts: Some(interrupts) }),
         }
     }
@@ -127,6 +127,7 @@ impl Execution<'_> {
         self.has_unheard_state |= wrote;
         self.is_spoiled = false;
         self.scope.replay.take();
+        self.scope.memos.take();
         if self.config.parent.is_none() {
             self.scope.answers.replace(Answers::default());
         }
@@ -185,13 +186,22 @@ impl Execution<'_> {
 
     fn record_stop(&mut self, stop: &Result<Stop>) -> Result<()> {
         let Some(recorder) = &mut self.recorder else { return Ok(()) };
-        if recorder.has_saved(self.now.id) {
-            let may_have_drifted = !self.is_spoiled && !matches!(stop, Ok(Stop::Finished));
-            return if may_have_drifted { recorder.amend(&self.now, Compare::All, false) } else { Ok(()) };
+        if self.scope.durability == Durability::Exit {
+            let is_new = !recorder.has_saved(self.now.id);
+            if is_new {
+                recorder.checkpoint(&self.now, Compare::All)?;
+            }
+            for (key, memo) in self.scope.memos.take() {
+                recorder.writer.note(self.now.id, Note::Memo(Question(key, memo)))?;
+            }
+            if is_new {
+                let mut endings =
+                    self.endings.iter().enumerate().filter_map(|(place, ending)| Some((place, ending.as_ref()?)));
+                return endings.try_for_each(|(place, ending)| recorder.task(self.now.id, place, ending));
+            }
         }
-        recorder.checkpoint(&self.now, Compare::All)?;
-        let mut endings = self.endings.iter().enumerate().filter_map(|(place, ending)| Some((place, ending.as_ref()?)));
-        endings.try_for_each(|(place, ending)| recorder.task(self.now.id, place, ending))
+        let may_have_drifted = !self.is_spoiled && !matches!(stop, Ok(Stop::Finished));
+        if may_have_drifted { recorder.amend(&self.now, Compare::All, false) } else { Ok(()) }
     }
 
     fn emit_state(&mut self) {

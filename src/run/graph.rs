@@ -5,7 +5,7 @@ use futures::channel::mpsc;
 use futures::{FutureExt, Stream, StreamExt, stream};
 
 use super::execution::Execution;
-use super::runtime::Scope;
+use super::scope::Scope;
 use super::{Address, Config, Event, Input, Interrupt, Program, State};
 use crate::Result;
 use crate::error::fail;
@@ -82,7 +82,7 @@ impl Graph {
         let (sender, receiver) = mpsc::unbounded();
         let (graph, events) = (self.clone(), sender.clone());
         let sink = Rc::new(move |namespace: &str, event: Event| {
-            if namespace.is_empty() || matches!(event, Event::Custom(_) | Event::Token { .. }) {
+            if namespace.is_empty() || matches!(event, Event::Custom(_) | Event::Token(_)) {
                 let _ = events.unbounded_send(Ok(event));
             }
         });
@@ -123,6 +123,7 @@ impl Graph {
             namespace,
             sink: config.sink.clone(),
             answers: parent.map(|parent| parent.answers.clone()).unwrap_or_default(),
+            memos: RefCell::default(),
             replay: RefCell::default(),
         }
     }

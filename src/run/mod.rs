@@ -1,5 +1,6 @@
 //! Running a graph: supersteps, tasks, pauses, retries, streams and history.
 
+mod answers;
 mod begin;
 mod builder;
 mod config;
@@ -11,14 +12,15 @@ mod program;
 mod recorder;
 mod restore;
 mod runtime;
+mod scope;
 mod state;
 mod superstep;
 mod update;
 
 pub use builder::{StateGraph, Update};
-pub use config::{Address, Config, Durability, Event, Input, Interrupt, Resume, Sink};
+pub use config::{Address, Config, Durability, Event, Input, Interrupt, Resume, Sink, Token};
 pub use graph::{Finished, Graph};
 pub use history::{History, HistoryQuery, Snapshot, TaskInfo};
 pub use program::{Output, Program, TaskInput, Write};
-pub use runtime::Runtime;
+pub use runtime::{Memo, Runtime};
 pub use state::State;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::runtime::Scope;
+use super::scope::Scope;
 use super::{Interrupt, Output, State, Write};
 use crate::graph::{Agenda, Shape};
 use crate::journal::{

@@ -26,6 +26,10 @@ pub fn answers(entry: &Entry) -> impl Iterator<Item = &Question> {
     entry.notes.iter().filter_map(|note| if let Note::Answer(answer) = note { Some(answer) } else { None })
 }
 
+pub fn memos(entry: &Entry) -> impl Iterator<Item = &Question> {
+    entry.notes.iter().filter_map(|note| if let Note::Memo(memo) = note { Some(memo) } else { None })
+}
+
 /// The ids of the questions that were last asked here, answered or not.
 pub fn asked(entry: &Entry) -> Vec<Name> {
     let questions = |outcomes: &Vec<(usize, &Outcome)>| match outcomes.last() {

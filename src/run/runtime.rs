@@ -1,51 +1,13 @@
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::{Address, Config, Durability, Event, Interrupt, Sink, namespace};
-use crate::error::fail;
-use crate::graph::{NodeId, Shape};
+use super::scope::{Replay, Scope};
+use super::{Config, Durability, Event, Interrupt, namespace};
+use crate::graph::NodeId;
 use crate::journal::{CheckpointId, Note, Patch, Question, Writer};
-use crate::platform::Platform;
-use crate::state::{Name, Value};
+use crate::state::{Codec, Json, JsonCodec, Name, Value, stable_hash};
 use crate::store::Store;
 use crate::{Code, Error, Result};
-
-/// What the tasks of one run share.
-pub(super) struct Scope {
-    pub shape: Rc<Shape>,
-    pub platform: Rc<dyn Platform>,
-    pub store: Option<Store>,
-    pub writer: Option<Writer>,
-    pub durability: Durability,
-    pub namespace: Name,
-    pub sink: Option<Sink>,
-    /// Shared with subgraphs, and good for one step of the root graph.
-    pub answers: Rc<RefCell<Answers>>,
-    pub replay: RefCell<Option<Replay>>,
-}
-
-impl Scope {
-    pub fn emit(&self, event: impl FnOnce() -> Event) {
-        if let Some(sink) = &self.sink {
-            sink(&self.namespace, event());
-        }
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Answers {
-    pub by_id: HashMap<Name, Patch>,
-    /// An answer that came before its question, and the checkpoint that it came to.
-    pub early: Option<(CheckpointId, Patch)>,
-}
-
-/// Where the step in hand first ran, while the run is on its way to a checkpoint of a subgraph.
-pub(super) struct Replay {
-    pub target: Address,
-    pub namespace: Name,
-    pub checkpoint: CheckpointId,
-}
 
 /// A task's link to its run.
 #[derive(Clone)]
@@ -53,33 +15,55 @@ pub struct Runtime(Rc<Task>);
 
 struct Task {
     scope: Rc<Scope>,
-    checkpoint: CheckpointId,
-    place: usize,
-    node: NodeId,
-    step: i32,
-    attempt: u32,
+    origin: Origin,
+    /// The task that this is a branch of, and a number that tells it from the other branches.
+    trunk: Option<(Runtime, u32)>,
     asked: Cell<u32>,
     subgraphs: Cell<u32>,
     /// Kept here, and not only in the error, so that a `catch` cannot swallow it.
     pause: RefCell<Option<Vec<Interrupt>>>,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    pub checkpoint: CheckpointId,
+    pub place: usize,
+    pub node: NodeId,
+    pub step: i32,
+    pub attempt: u32,
+}
+
+/// The number of a question that only an answer with its id can settle.
+const BY_ID_ONLY: u32 = u32::MAX;
+
 /// The id of a task's question number `asked`.
-pub(super) fn interrupt_id(checkpoint: CheckpointId, place: usize, asked: u32) -> Name {
+pub(super) fn interrupt_id(checkpoint: CheckpointId, place: u32, asked: u32) -> Name {
     format!("{:016x}{place:08x}{asked:08x}", checkpoint.1).into()
 }
 
+pub(super) fn needs_answer_by_id(id: &str) -> bool {
+    id.ends_with(&format!("{BY_ID_ONLY:08x}"))
+}
+
 impl Runtime {
-    pub(super) fn new(
-        scope: &Rc<Scope>,
-        checkpoint: CheckpointId,
-        place: usize,
-        node: NodeId,
-        step: i32,
-        attempt: u32,
-    ) -> Self {
+    pub(super) fn new(scope: &Rc<Scope>, origin: Origin) -> Self {
+        Self::with_trunk(scope, origin, None)
+    }
+
+    fn with_trunk(scope: &Rc<Scope>, origin: Origin, trunk: Option<(Runtime, u32)>) -> Self {
         let (asked, subgraphs, pause) = Default::default();
-        Self(Rc::new(Task { scope: scope.clone(), checkpoint, place, node, step, attempt, asked, subgraphs, pause }))
+        Self(Rc::new(Task { scope: scope.clone(), origin, trunk, asked, subgraphs, pause }))
+    }
+
+    /// A runtime for one of several things that the task does at once. Its questions, memos and
+    /// subgraphs are told apart by `name`, and not by an order that could differ next time.
+    pub fn branch(&self, name: &str) -> Self {
+        let number = (stable_hash(&[name]) as u32 ^ self.branch_number().rotate_left(7)) | 1 << 31;
+        Self::with_trunk(&self.0.scope, self.0.origin, Some((self.clone(), number)))
+    }
+
+    fn branch_number(&self) -> u32 {
+        self.0.trunk.as_ref().map_or(0, |(_, number)| *number)
     }
 
     pub(super) fn scope(&self) -> &Scope {
@@ -87,20 +71,21 @@ impl Runtime {
     }
 
     pub fn node(&self) -> &Name {
-        self.scope().shape.node_name(self.0.node)
+        self.scope().shape.node_name(self.0.origin.node)
     }
 
     pub fn step(&self) -> i32 {
-        self.0.step
+        self.0.origin.step
     }
 
     /// 1 at first, and one more at each retry.
     pub fn attempt(&self) -> u32 {
-        self.0.attempt
+        self.0.origin.attempt
     }
 
-    pub fn platform(&self) -> &Rc<dyn Platform> {
-        &self.scope().platform
+    /// `None` if the run is not saved.
+    pub fn thread(&self) -> Option<&Name> {
+        self.scope().writer.as_ref().map(Writer::thread)
     }
 
     pub fn store(&self) -> Option<&Store> {
@@ -109,7 +94,11 @@ impl Runtime {
 
     /// The same on every retry and resumption of this task, and on no other task.
     pub fn idempotency_key(&self) -> String {
-        format!("{:016x}-{}", self.0.checkpoint.1, self.0.place)
+        format!("{:016x}-{}", self.0.origin.checkpoint.1, self.slot())
+    }
+
+    fn slot(&self) -> u32 {
+        self.0.origin.place as u32 ^ self.branch_number()
     }
 
     /// The settings for running another graph as this task's subgraph.
@@ -129,40 +118,46 @@ impl Runtime {
         }
     }
 
+    fn writer(&self) -> Result<&Writer> {
+        let advice = "A pause needs somewhere to wait. Compile the graph with a checkpointer.";
+        self.scope().writer.as_ref().ok_or_else(|| Error::new(Code::MissingCheckpointer, advice))
+    }
+
     /// The answer to `question`, or an error to pass on. The task then pauses whatever it returns,
     /// and runs again from its start once there is an answer.
     pub fn interrupt(&self, question: impl Into<Value>) -> Result<Value> {
-        let Some(writer) = &self.scope().writer else {
-            return Err(fail!(
-                MissingCheckpointer,
-                "A pause needs somewhere to wait. Compile the graph with a checkpointer."
-            ));
-        };
+        let answer = self.ask(self.0.asked.replace(self.0.asked.get() + 1), question.into())?;
+        self.writer()?.saver().codec().read(None, &answer.0)
+    }
+
+    /// Like [`interrupt`](Self::interrupt), once a task or branch, for an answer that must name the
+    /// question's id. An answer that was meant for an earlier question thus cannot settle it.
+    pub fn seek_approval(&self, question: &Json) -> Result<Json> {
+        let answer = self.ask(BY_ID_ONLY, self.writer()?.saver().codec().import(question)?)?;
+        Ok((&JsonCodec as &dyn Codec).read(None, &answer.0)?.json().clone())
+    }
+
+    fn ask(&self, number: u32, question: Value) -> Result<Patch> {
+        let writer = self.writer()?;
         self.check_not_paused()?;
-        let asked = self.0.asked.replace(self.0.asked.get() + 1);
-        let id = interrupt_id(self.0.checkpoint, self.0.place, asked);
-        let answer = {
-            let mut answers = self.scope().answers.borrow_mut();
-            if let Some((checkpoint, early)) =
-                answers.early.clone().filter(|_| asked == 0 && !answers.by_id.contains_key(&id))
-            {
-                writer.note(checkpoint, Note::Answer(Question(id.clone(), early.clone())))?;
-                answers.by_id.insert(id.clone(), early);
-            }
-            answers.by_id.get(&id).cloned()
-        };
-        match answer {
-            Some(answer) => writer.saver().codec().read(None, &answer.0),
-            None => Err(self.pause(vec![Interrupt { id, value: question.into() }])),
+        let id = interrupt_id(self.0.origin.checkpoint, self.slot(), number);
+        let mut answers = self.scope().answers.borrow_mut();
+        if let Some((checkpoint, early)) =
+            answers.early.clone().filter(|_| number == 0 && !answers.by_id.contains_key(&id))
+        {
+            writer.note(checkpoint, Note::Answer(Question(id.clone(), early.clone())))?;
+            answers.by_id.insert(id.clone(), early);
         }
+        answers.by_id.get(&id).cloned().ok_or_else(|| self.pause(&[Interrupt { id, value: question }]))
     }
 
-    pub(super) fn pause(&self, interrupts: Vec<Interrupt>) -> Error {
-        self.0.pause.borrow_mut().get_or_insert_default().extend(interrupts);
-        paused()
+    pub(super) fn pause(&self, interrupts: &[Interrupt]) -> Error {
+        self.0.pause.borrow_mut().get_or_insert_default().extend_from_slice(interrupts);
+        self.0.trunk.as_ref().map_or_else(paused, |(trunk, _)| trunk.pause(interrupts))
     }
 
-    pub(super) fn check_not_paused(&self) -> Result<()> {
+    /// An error to pass on if the task has paused.
+    pub fn check_not_paused(&self) -> Result<()> {
         if self.0.pause.borrow().is_some() { Err(paused()) } else { Ok(()) }
     }
 
@@ -170,24 +165,60 @@ impl Runtime {
         self.0.pause.take()
     }
 
-    /// The namespace of this task's subgraph number `call`.
-    fn child_namespace(&self, call: u32) -> Name {
-        namespace::child(&self.scope().namespace, self.node(), self.0.checkpoint, self.0.place, call)
+    /// What this task last noted, in this attempt or one that was cut off.
+    pub fn memo(&self) -> Result<Memo> {
+        let noted = self.scope().memos.borrow().get(self.idempotency_key().as_str()).cloned();
+        Ok(match noted.as_ref().map(|patch| &*patch.0) {
+            None | Some(Memo::NOTHING) => Memo::Nothing,
+            Some(Memo::BEGUN) => Memo::Begun,
+            Some(patch) => Memo::Done(self.writer()?.saver().codec().read(None, patch)?),
+        })
+    }
+
+    /// Notes the task's progress, and waits until that is saved.
+    pub async fn note(&self, memo: &Memo) -> Result<()> {
+        let Some(writer) = &self.scope().writer else { return Ok(()) };
+        let patch = Patch(match memo {
+            Memo::Nothing => Memo::NOTHING.into(),
+            Memo::Begun => Memo::BEGUN.into(),
+            Memo::Done(value) => writer.saver().codec().write(value, "result")?.into(),
+        });
+        let (id, checkpoint) = (Name::from(self.idempotency_key()), self.0.origin.checkpoint);
+        self.scope().memos.borrow_mut().insert(id.clone(), patch.clone());
+        // Under `Exit`, a memo is recorded with the checkpoint, when the run stops.
+        if self.scope().durability == Durability::Exit {
+            return Ok(());
+        }
+        writer.note(checkpoint, Note::Memo(Question(id, patch)))?;
+        writer.flush().await
     }
 
     /// The namespace for the next subgraph, and where it is to start if it is being replayed.
     pub(super) fn next_child(&self) -> (Name, Option<Replay>) {
-        let call = self.0.subgraphs.replace(self.0.subgraphs.get() + 1);
+        let call = self.0.subgraphs.replace(self.0.subgraphs.get() + 1).wrapping_add(self.branch_number());
+        let child = |of: &str, checkpoint| namespace::child(of, self.node(), checkpoint, self.0.origin.place, call);
         let replay = self.scope().replay.borrow().as_ref().and_then(|Replay { target, namespace, checkpoint }| {
-            let namespace = namespace::child(namespace, self.node(), *checkpoint, self.0.place, call);
+            let namespace = child(namespace, *checkpoint);
             Some(Replay {
                 checkpoint: namespace::start_towards(target, &namespace)?,
                 target: target.clone(),
                 namespace,
             })
         });
-        (self.child_namespace(call), replay.filter(|_| self.attempt() == 1))
+        (child(&self.scope().namespace, self.0.origin.checkpoint), replay.filter(|_| self.attempt() == 1))
     }
+}
+
+/// How far a task got with something that must not happen twice.
+pub enum Memo {
+    Nothing,
+    Begun,
+    Done(Value),
+}
+
+impl Memo {
+    const NOTHING: &str = "null";
+    const BEGUN: &str = "true";
 }
 
 fn paused() -> Error {

@@ -10,10 +10,11 @@ use futures::stream::FuturesUnordered;
 
 use super::execution::{Execution, output_of};
 use super::recorder::{Ending, Moment, Recorder};
-use super::runtime::Scope;
+use super::runtime::Origin;
+use super::scope::Scope;
 use super::{Durability, Event, Output, Program, Runtime, State, TaskInput};
 use crate::error::fail;
-use crate::graph::{Due, Shape};
+use crate::graph::{Due, NodeId, Shape};
 use crate::{Code, Error, Result};
 
 /// How long the siblings of a failed task get to finish, so that their work is saved, not repeated.
@@ -34,12 +35,18 @@ struct Routed {
 }
 
 impl Step<'_> {
+    pub fn runtime(&self, place: usize, node: NodeId, attempt: u32) -> Runtime {
+        Runtime::new(
+            self.scope,
+            Origin { checkpoint: self.now.id, place, node, step: self.now.step.saturating_add(1), attempt },
+        )
+    }
+
     async fn perform(&self, place: usize) -> (usize, Ending, Routed) {
         let due = &self.now.agenda.tasks[place];
         let (mut attempt, mut routed) = (1, Routed::default());
         let ending = loop {
-            let runtime =
-                Runtime::new(self.scope, self.now.id, place, due.node, self.now.step.saturating_add(1), attempt);
+            let runtime = self.runtime(place, due.node, attempt);
             let result = self.attempt(due, &runtime, &mut routed).await;
             let error = match (runtime.take_pause(), result) {
                 (Some(interrupts), _) => break Ending::Paused(interrupts),

@@ -4,7 +4,7 @@ use super::execution::Execution;
 use super::recorder::Ending;
 use super::restore::Restorer;
 use super::superstep::Step;
-use super::{Address, Config, Durability, Graph, Output, Runtime};
+use super::{Address, Config, Durability, Graph, Output};
 use crate::Result;
 use crate::error::fail;
 use crate::graph::{Due, END, NodeId, Shape};
@@ -82,10 +82,8 @@ impl Execution<'_> {
                 output = program.accept(update).await?;
             }
             state = state.after(&mut output.writes.iter(), program)?;
-            let runtime = Runtime::new(&self.scope, self.now.id, self.endings.len(), node, self.now.step + 1, 1);
-            Step { program, scope: &self.scope, now: &self.now }
-                .route(&Due::new(node, None), &state, &runtime, &mut output)
-                .await?;
+            let step = Step { program, scope: &self.scope, now: &self.now };
+            step.route(&Due::new(node, None), &state, &step.runtime(self.endings.len(), node, 1), &mut output).await?;
         }
         let all = finished.iter().map(|(due, output)| (due.node, *output)).chain(node.map(|node| (node, &output)));
         let (chosen, writes): (Vec<_>, Vec<_>) =

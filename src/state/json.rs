@@ -33,6 +33,11 @@ impl Json {
         serde_json::from_str(text)
     }
 
+    /// Like [`parse`](Self::parse), but half a surrogate pair becomes U+FFFD.
+    pub fn parse_lossy(text: &str) -> serde_json::Result<Self> {
+        Self::parse(text).or_else(|_| Self::parse(&without_lone_surrogates(text)))
+    }
+
     pub fn object<const N: usize>(fields: [(&str, Json); N]) -> Self {
         Self::Object(Rc::new(fields.into_iter().map(|(key, value)| (key.into(), value)).collect()))
     }
@@ -109,6 +114,24 @@ impl Json {
             value => self.with(key, value),
         }
     }
+}
+
+/// JSON text with each escaped half of a surrogate pair, which a Rust string cannot hold, replaced.
+fn without_lone_surrogates(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(at) = rest.find('\\') {
+        mended += &rest[..at];
+        rest = &rest[at..];
+        let (length, is_lone) = match unit(rest) {
+            Some(0xd800..0xdc00) if matches!(unit(&rest[6..]), Some(0xdc00..0xe000)) => (12, false),
+            Some(0xd800..0xe000) => (6, true),
+            _ => (if rest.starts_with("\\\\") { 2 } else { 1 }, false),
+        };
+        mended += if is_lone { "\u{fffd}" } else { &rest[..length] };
+        rest = &rest[length..];
+    }
+    mended + rest
 }
 
 /// A missing field reads as null.

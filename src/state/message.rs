@@ -22,6 +22,12 @@ const TAGS: [(Role, &str); 5] = [
     (Role::Remove, "remove"),
 ];
 
+impl Role {
+    pub fn from_tag(tag: &str) -> Option<Self> {
+        TAGS.iter().find(|(_, other)| *other == tag).map(|(role, _)| *role)
+    }
+}
+
 /// A chat message. It is a view of the stored form, so fields that it does not know are kept.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
@@ -34,6 +40,8 @@ pub struct ToolCall {
     pub id: String,
     pub name: String,
     pub args: Json,
+    /// Why the call must not be run, as when its arguments are not JSON.
+    pub fault: Option<String>,
 }
 
 impl Message {
@@ -67,8 +75,7 @@ impl Message {
     }
 
     pub fn from_json(json: &Json) -> Option<Self> {
-        let (role, _) = TAGS.iter().find(|(_, tag)| *tag == json["$"].text())?;
-        Some(Self { role: *role, json: json.clone() })
+        Some(Self { role: Role::from_tag(json["$"].text())?, json: json.clone() })
     }
 
     /// The messages of a channel.
@@ -83,10 +90,20 @@ impl Message {
     }
 
     #[must_use]
-    pub fn with_tool_calls(self, calls: &[ToolCall]) -> Self {
-        let stored =
-            |call: &ToolCall| object! { "id": &call.id, "name": &call.name, "args": &call.args, "type": "tool_call" };
-        self.with("tool_calls", calls.iter().map(stored).collect::<Json>())
+    pub fn with_tool_calls(mut self, calls: &[ToolCall]) -> Self {
+        for (field, kind, is_faulty) in
+            [("tool_calls", "tool_call", false), ("invalid_tool_calls", "invalid_tool_call", true)]
+        {
+            let stored = |call: &ToolCall| {
+                object! { "id": &call.id, "name": &call.name, "args": &call.args, "type": kind }
+                    .with_some("error", call.fault.as_ref())
+            };
+            let list: Json = calls.iter().filter(|call| call.fault.is_some() == is_faulty).map(stored).collect();
+            if !list.items().is_empty() || self.json.get(field).is_some() {
+                self.json.set(field, list);
+            }
+        }
+        self
     }
 
     pub fn role(&self) -> Role {
@@ -105,13 +122,23 @@ impl Message {
         }
     }
 
+    /// The calls that can be run, then those that cannot. Each needs a result.
     pub fn tool_calls(&self) -> Vec<ToolCall> {
-        let read = |call: &Json| ToolCall {
+        let read = |call: &Json, fault| ToolCall {
             id: call["id"].text().into(),
             name: call["name"].text().into(),
             args: call["args"].clone(),
+            fault,
         };
-        self.json["tool_calls"].items().iter().map(read).collect()
+        let sound = self.json["tool_calls"].items().iter().map(|call| read(call, None));
+        sound
+            .chain(
+                self.json["invalid_tool_calls"]
+                    .items()
+                    .iter()
+                    .map(|call| read(call, Some(call["error"].text().into()))),
+            )
+            .collect()
     }
 }
 

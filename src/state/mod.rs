@@ -9,5 +9,16 @@ pub use json::Json;
 pub use message::{Message, REMOVE_ALL_MESSAGES, Role, ToolCall, add_messages};
 pub use value::{Codec, Frozen, JsonCodec, Unstorable, Value};
 
+/// A hash that is the same in every release, because keys and stored messages depend on it.
+pub fn stable_hash(parts: &[&str]) -> u64 {
+    use std::hash::Hasher;
+    let mut hasher = fnv::FnvHasher::default();
+    for part in parts {
+        hasher.write(part.as_bytes());
+        hasher.write_u8(0xff);
+    }
+    hasher.finish()
+}
+
 /// The name of a channel, a node or a key.
 pub type Name = std::rc::Rc<str>;

@@ -71,6 +71,11 @@ impl dyn Codec {
         value.ok_or_else(|| fail!(Damaged, "A stored value cannot be read."))
     }
 
+    /// Rust data as a value of this codec's kind.
+    pub fn import(&self, json: &Json) -> Result<Value> {
+        self.read(None, &patch::diff(None, json).to_string())
+    }
+
     /// The patch that builds a frozen value from nothing.
     pub fn whole(&self, frozen: &Frozen) -> String {
         format!(r#"[["=",[],{}]]"#, self.encode(frozen))

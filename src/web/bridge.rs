@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
 use crate::error::fail;
-use crate::state::{Codec, Frozen, Unstorable, Value};
+use crate::state::{Codec, Frozen, Json, Unstorable, Value};
 use crate::{Code, Error, Result};
 
 #[wasm_bindgen]
@@ -51,6 +51,8 @@ extern "C" {
     fn message(this: &Description) -> String;
     #[wasm_bindgen(method, getter, js_name = isParentCommand)]
     fn is_parent_command(this: &Description) -> bool;
+    #[wasm_bindgen(method, getter, js_name = isAborted)]
+    fn is_aborted(this: &Description) -> bool;
 }
 
 thread_local! {
@@ -95,10 +97,20 @@ pub fn options<T: DeserializeOwned>(value: JsValue) -> Result<T> {
         .map_err(|cause| fail!(InvalidArgument, "An option has the wrong type. {cause}"))
 }
 
+pub fn json(text: &str) -> Result<Json> {
+    Json::parse_lossy(text).map_err(|cause| fail!(InvalidArgument, "A value cannot be read: {cause}."))
+}
+
 /// Keeps what was thrown, so that the caller gets the same object.
 pub fn caught(thrown: JsValue) -> Error {
     let description = with_bridge(|bridge| bridge.describe(&thrown));
-    let code = if description.is_parent_command() { Code::ParentCommand } else { Code::Node };
+    let code = if description.is_parent_command() {
+        Code::ParentCommand
+    } else if description.is_aborted() {
+        Code::Aborted
+    } else {
+        Code::Node
+    };
     Error::new(code, description.message()).with_name(description.name()).with_detail(thrown)
 }
 

@@ -11,9 +11,13 @@ macro_rules! tuple {
     };
 }
 
+mod agent;
 mod bridge;
+mod chat;
+mod fetch;
 mod graph;
 mod indexed_db;
+mod model;
 mod platform;
 mod program;
 mod saver;

@@ -71,10 +71,10 @@ pub fn runtime_of(ticket: u32) -> Result<Runtime> {
 }
 
 /// Resolves when JS settles the ticket.
-struct Call(u32);
+pub struct Call(u32);
 
 impl Call {
-    fn start(runtime: Option<&Runtime>, begin: impl FnOnce(u32)) -> Self {
+    pub fn start(runtime: Option<&Runtime>, begin: impl FnOnce(u32)) -> Self {
         let ticket = LAST_TICKET.get().wrapping_add(1);
         LAST_TICKET.set(ticket);
         SLOTS.with_borrow_mut(|slots| slots.insert(ticket, Slot { runtime: runtime.cloned(), ..Slot::default() }));
@@ -188,7 +188,7 @@ impl Host {
             Event::Paused(list) => tuple!["paused", interrupts(&list)],
             Event::Custom(chunk) => tuple!["emitted", unwrap(&chunk)],
             // A JS model call reports its tokens itself, as message chunks.
-            Event::Token { .. } => return,
+            Event::Token(_) => return,
         };
         self.hear(namespace, event);
     }

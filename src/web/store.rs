@@ -6,12 +6,17 @@ use wasm_bindgen::prelude::*;
 use super::bridge::{list, promise};
 use super::{IndexedDb, platform};
 use crate::error::fail;
-use crate::journal::{MemoryStorage, Storage};
+use crate::journal::MemoryStorage;
+use crate::memory::LongTerm;
 use crate::state::Json;
 use crate::store::{Item, Namespaces, Store};
 
 #[wasm_bindgen]
 pub struct NativeStore(Store);
+
+pub fn browser_store(name: &str) -> Store {
+    Store::new(IndexedDb::new(format!("threadkeep:store:{name}")), platform())
+}
 
 fn item(item: Item) -> JsValue {
     tuple![list(item.namespace, JsValue::from), item.key, item.value, item.created as f64, item.updated as f64]
@@ -22,11 +27,21 @@ impl NativeStore {
     /// Without a database name, items are kept in memory.
     #[wasm_bindgen(constructor)]
     pub fn new(database: Option<String>) -> Self {
-        let storage: Rc<dyn Storage> = match database {
-            Some(name) => IndexedDb::new(format!("threadkeep:store:{name}")),
-            None => Rc::new(MemoryStorage::default()),
-        };
-        Self(Store::new(storage, platform()))
+        Self(
+            database
+                .map_or_else(|| Store::new(Rc::new(MemoryStorage::default()), platform()), |name| browser_store(&name)),
+        )
+    }
+
+    pub fn remember(&self, namespace: Vec<String>, note: String) -> Promise {
+        let memory = LongTerm { store: self.0.clone(), namespace };
+        promise(async move { memory.remember(&note).await.map(|()| JsValue::UNDEFINED) })
+    }
+
+    /// Resolves to the text of the latest notes, if there are any.
+    pub fn recall(&self, namespace: Vec<String>) -> Promise {
+        let memory = LongTerm { store: self.0.clone(), namespace };
+        promise(async move { Ok(memory.recall().await?.map(|notes| notes.text()).into()) })
     }
 
     pub fn get(&self, namespace: Vec<String>, key: String) -> Promise {

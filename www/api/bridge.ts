@@ -1,5 +1,5 @@
 // What the JS side lends to Rust: see `src/web/bridge.rs`.
-import { errorOf } from "./errors.js";
+import { errorOf, ThreadkeepError } from "./errors.js";
 import { ParentCommand } from "./graph/commands.js";
 import { diff } from "./values/diff.js";
 import { type Operation, patched } from "./values/patch.js";
@@ -27,7 +27,11 @@ export const createBridge = (panicked: (message: string) => void) => ({
   replay: (before: Stored | undefined, patches: string) => patched(before, JSON.parse(`[${patches}]`) as Operation[][]),
   thaw,
   encode: (frozen: Stored) => JSON.stringify(frozen),
-  describe: (thrown: unknown) => ({ ...describe(thrown), isParentCommand: thrown instanceof ParentCommand }),
+  describe: (thrown: unknown) => ({
+    ...describe(thrown),
+    isParentCommand: thrown instanceof ParentCommand,
+    isAborted: thrown instanceof ThreadkeepError && thrown.code === "ABORTED",
+  }),
   error: (code: string, message: string, several?: unknown[]) =>
     several ? Object.assign(new AggregateError(several, message), { code }) : errorOf(code, message),
   panicked,

@@ -4,7 +4,9 @@ export type ChunkStream<Chunk> = ReadableStream<Chunk> & AsyncIterableIterator<C
  * A stream whose producer never waits for the reader. A failure arrives after the chunks before it,
  * and leaving the stream early stops the producer.
  */
-export function chunkStream<Chunk>(produce: (push: (chunk: Chunk) => void, stopped: AbortSignal) => Promise<unknown>): ChunkStream<Chunk> {
+export function chunkStream<Chunk>(
+  produce: (push: (chunk: Chunk) => void, stopped: AbortSignal) => Promise<unknown>,
+): ChunkStream<Chunk> {
   const controller = new AbortController();
   let [unread, waiting, read]: [Chunk[], Chunk[], number] = [[], [], 0];
   let ending: { error: unknown } | "done" | undefined;
@@ -54,6 +56,10 @@ export function chunkStream<Chunk>(produce: (push: (chunk: Chunk) => void, stopp
     cancel: async () => void (await leave()),
   };
   // Iteration goes around the ReadableStream, which is slow, and which Safari cannot iterate.
-  const stream = Object.assign(new ReadableStream(source, { highWaterMark: 0 }), { next, return: leave, [Symbol.asyncIterator]: () => stream });
+  const stream = Object.assign(new ReadableStream(source, { highWaterMark: 0 }), {
+    next,
+    return: leave,
+    [Symbol.asyncIterator]: () => stream,
+  });
   return stream as ChunkStream<Chunk>;
 }

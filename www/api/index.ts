@@ -1,3 +1,13 @@
+export { type AgentOptions, type AgentState, createAgent } from "./agents/agent.js";
+export {
+  type Approval,
+  type ApprovalRequest,
+  type Tool,
+  type ToolOptions,
+  type ToolRuntime,
+  tool,
+} from "./agents/tool.js";
+export { ToolNode, toolsCondition } from "./agents/tool-node.js";
 export type { ChunkStream } from "./chunks.js";
 export {
   EmptyInputError,
@@ -15,18 +25,70 @@ export {
   UnreachableNodeError,
 } from "./errors.js";
 export { type ConditionalEdgeRouter, type GraphNode, type NodeOptions, StateGraph } from "./graph/builder.js";
-export { Command, END, INTERRUPT, type Interrupt, isCommand, isInterrupted, isParentCommand, Overwrite, ParentCommand, Send, START } from "./graph/commands.js";
+export {
+  Command,
+  END,
+  INTERRUPT,
+  type Interrupt,
+  isCommand,
+  isInterrupted,
+  isParentCommand,
+  Overwrite,
+  ParentCommand,
+  Send,
+  START,
+} from "./graph/commands.js";
 export { CompiledStateGraph, type Drawing } from "./graph/compiled.js";
-export type { Durability, RunnableConfig, RunOptions, Runtime, Runtime as LangGraphRunnableConfig, StreamMode } from "./graph/config.js";
+export type {
+  Durability,
+  RunnableConfig,
+  RunOptions,
+  Runtime,
+  Runtime as LangGraphRunnableConfig,
+  StreamMode,
+} from "./graph/config.js";
 export { getConfig, getCurrentTaskInput, getStore, getWriter, interrupt, writer } from "./graph/context.js";
 export type { CompileOptions } from "./graph/engine.js";
 export type { RetryPolicy } from "./graph/program.js";
-export type { CheckpointConfig, CheckpointMetadata, HistoryOptions, StateSnapshot, TaskSnapshot } from "./graph/snapshots.js";
+export type {
+  CheckpointConfig,
+  CheckpointMetadata,
+  HistoryOptions,
+  StateSnapshot,
+  TaskSnapshot,
+} from "./graph/snapshots.js";
 export { isStandardSchema, type StandardSchema } from "./graph/standard-schema.js";
-export { Annotation, type AnnotationRoot, type Field, MessagesAnnotation, MessagesValue, ReducedValue, StateSchema } from "./graph/state.js";
-export { AIMessage, AIMessageChunk, BaseMessage, HumanMessage, type MessageContent, RemoveMessage, SystemMessage, type ToolCall, ToolMessage, type UsageMetadata } from "./messages/classes.js";
+export {
+  Annotation,
+  type AnnotationRoot,
+  type Field,
+  MessagesAnnotation,
+  MessagesValue,
+  ReducedValue,
+  StateSchema,
+} from "./graph/state.js";
+export {
+  AIMessage,
+  AIMessageChunk,
+  BaseMessage,
+  HumanMessage,
+  type MessageContent,
+  RemoveMessage,
+  SystemMessage,
+  type ToolCall,
+  ToolMessage,
+  type UsageMetadata,
+} from "./messages/classes.js";
 export type { MessageLike, MessageLike as BaseMessageLike } from "./messages/coerce.js";
-export { addMessages, addMessages as messagesStateReducer, type Messages, REMOVE_ALL_MESSAGES } from "./messages/reducer.js";
+export {
+  addMessages,
+  addMessages as messagesStateReducer,
+  type Messages,
+  REMOVE_ALL_MESSAGES,
+} from "./messages/reducer.js";
+export { type TrimOptions, trimMessages } from "./messages/trim.js";
+export { ChatModel, type ChatModelOptions } from "./models/chat-model.js";
+export { type Prices, type Totals, totalUsage } from "./models/usage.js";
 export { IndexedDBSaver, MemorySaver, type Retention, Saver, type ThreadInfo } from "./storage/savers.js";
 export { BaseStore, IndexedDBStore, InMemoryStore, type Item } from "./storage/stores.js";
 export { ready, type WasmSource } from "./wasm.js";

@@ -25,14 +25,16 @@ function start(): void {
 
 function loadError(source: WasmSource, cause: unknown): ThreadkeepError {
   const place = typeof source === "string" || source instanceof URL ? ` from ${source}` : "";
-  const advice = "Serve threadkeep/threadkeep.wasm and call ready({ wasm: itsUrl }). A CSP must allow 'wasm-unsafe-eval'.";
+  const advice =
+    "Serve threadkeep/threadkeep.wasm and call ready({ wasm: itsUrl }). A CSP must allow 'wasm-unsafe-eval'.";
   return errorOf("WASM_UNAVAILABLE", `Could not load the wasm${place}: ${cause}. ${advice}`, { cause });
 }
 
 /** Loads the wasm from disk, where there is a disk. */
 function loadFromDisk(source: WasmSource): boolean {
   const files = nodeModule("node:fs");
-  const isFile = source instanceof URL ? source.protocol === "file:" : typeof source === "string" && !/^https?:/.test(source);
+  const isFile =
+    source instanceof URL ? source.protocol === "file:" : typeof source === "string" && !/^https?:/.test(source);
   if (!files || !isFile) return false;
   try {
     initSync({ module: files.readFileSync(source as URL | string) });
@@ -72,7 +74,8 @@ export function preload(): boolean {
 }
 
 export function requireWasm(what: string): void {
-  if (!preload()) throw errorOf("WASM_NOT_READY", `${what} needs the wasm, which has not loaded yet. Await ready() first.`);
+  if (!preload())
+    throw errorOf("WASM_NOT_READY", `${what} needs the wasm, which has not loaded yet. Await ready() first.`);
 }
 
 /** Every asynchronous call into Rust goes through here. It starts at once if the wasm is there. */

@@ -11,8 +11,14 @@ import { AnnotationRoot, Field, fieldsOf, type StateLike } from "./state.js";
 type MaybePromise<T> = T | Promise<T>;
 type AnyNodeCommand<Update> = Command<unknown, Update, string>;
 
-// biome-ignore lint/suspicious/noConfusingVoidType: a node may have no return statement
-export type NodeResult<Update> = Update | AnyNodeCommand<Update> | Send | (Update | AnyNodeCommand<Update>)[] | undefined | void;
+export type NodeResult<Update> =
+  | Update
+  | AnyNodeCommand<Update>
+  | Send
+  | (Update | AnyNodeCommand<Update>)[]
+  | undefined
+  // biome-ignore lint/suspicious/noConfusingVoidType: a node may have no return statement
+  | void;
 
 /** A node's type, for a function that is written apart from its graph: `GraphNode<typeof State>`. */
 export type GraphNode<Of extends { State: unknown; Update: unknown }, Context = unknown> = (
@@ -27,17 +33,18 @@ export type ConditionalEdgeRouter<Of extends { State: unknown }, Context = unkno
 
 type Route<Node extends string> = Destination<Node | typeof END> | Destination<Node | typeof END>[];
 
-type KeysOf<Result> = Result extends Command<unknown, infer Update, string>
-  ? KeysOf<Update>
-  : Result extends readonly (infer Item)[]
-    ? KeysOf<Item>
-    : Result extends Send
-      ? never
-      : Result extends object
-        ? string extends keyof Result
-          ? never
-          : keyof Result
-        : never;
+type KeysOf<Result> =
+  Result extends Command<unknown, infer Update, string>
+    ? KeysOf<Update>
+    : Result extends readonly (infer Item)[]
+      ? KeysOf<Item>
+      : Result extends Send
+        ? never
+        : Result extends object
+          ? string extends keyof Result
+            ? never
+            : keyof Result
+          : never;
 
 /** TypeScript lets a function return keys that its type lacks, so a misspelt one is caught here. */
 type OnlyKnownKeys<Result, Update> = [Exclude<KeysOf<Awaited<Result>>, keyof Update>] extends [never]
@@ -62,7 +69,8 @@ export interface NodeOptions<Input = unknown> {
   subgraphs?: readonly Invokable[];
 }
 
-type NodeLike<State, Update, Context> = ((state: State, runtime: Runtime<Context>) => MaybePromise<NodeResult<Update>>) | Invokable;
+type NodeLike<State, Update, Context> =
+  ((state: State, runtime: Runtime<Context>) => MaybePromise<NodeResult<Update>>) | Invokable;
 type Nodes<Name extends string, Node> = Record<Name, Node> | readonly (readonly [Name, Node, NodeOptions?])[];
 
 interface Schemas<In, Out, Context> {
@@ -75,13 +83,21 @@ const invalid = (message: string) => errorOf("INVALID_GRAPH", message);
 
 function toAction(given: unknown, what: string): Action {
   if (typeof given === "function") return given as Action;
-  if (typeof (given as Invokable | undefined)?.invoke !== "function") throw invalid(`${what} must be a function, or have an invoke method.`);
+  if (typeof (given as Invokable | undefined)?.invoke !== "function")
+    throw invalid(`${what} must be a function, or have an invoke method.`);
   return (input, runtime) => (given as Invokable).invoke(input, runtime as never);
 }
 
 const isState = (given: unknown) => given instanceof AnnotationRoot || isStandardSchema(given);
 
-export class StateGraph<State, Update, Node extends string = never, In = Partial<Update>, Out = State, Context = unknown> {
+export class StateGraph<
+  State,
+  Update,
+  Node extends string = never,
+  In = Partial<Update>,
+  Out = State,
+  Context = unknown,
+> {
   readonly #definition: Definition;
   readonly #stateKeys: string[];
   #retryPolicy: RetryPolicy | undefined;
@@ -94,14 +110,29 @@ export class StateGraph<State, Update, Node extends string = never, In = Partial
   );
   constructor(first: unknown, second?: unknown) {
     const given = Object(first) as Record<string, unknown>;
-    const isSet = !isState(first) && ["state", "stateSchema", "input"].some((key) => isState(given[key]) && !(given[key] instanceof Field));
-    const schemas: Record<string, unknown> = { ...(isState(second) ? { context: second } : (second as object)), ...(isSet ? given : { state: first }) };
+    const isSet =
+      !isState(first) &&
+      ["state", "stateSchema", "input"].some((key) => isState(given[key]) && !(given[key] instanceof Field));
+    const schemas: Record<string, unknown> = {
+      ...(isState(second) ? { context: second } : (second as object)),
+      ...(isSet ? given : { state: first }),
+    };
     refuseOthers(schemas, ["state", "stateSchema", "input", "output", "context", "nodes"], "StateGraph");
     const state = fieldsOf(schemas.state ?? schemas.stateSchema ?? schemas.input);
-    const [inputFields, outputFields] = [schemas.input, schemas.output].map((schema) => (schema ? fieldsOf(schema) : state)) as [typeof state, typeof state];
+    const [inputFields, outputFields] = [schemas.input, schemas.output].map((schema) =>
+      schema ? fieldsOf(schema) : state,
+    ) as [typeof state, typeof state];
     const contextSchema = isStandardSchema(schemas.context) ? schemas.context : undefined;
     this.#stateKeys = [...state.keys()];
-    this.#definition = { fields: new Map(state), inputFields, outputKeys: [...outputFields.keys()], contextSchema, nodes: [], edges: [], routers: [] };
+    this.#definition = {
+      fields: new Map(state),
+      inputFields,
+      outputKeys: [...outputFields.keys()],
+      contextSchema,
+      nodes: [],
+      edges: [],
+      routers: [],
+    };
     this.#addFields(inputFields);
     this.#addFields(outputFields);
     preload();
@@ -111,7 +142,8 @@ export class StateGraph<State, Update, Node extends string = never, In = Partial
     for (const [key, field] of fields) {
       const known = this.#definition.fields.get(key);
       if (!known) this.#definition.fields.set(key, field);
-      else if (field.parts.reducer && field.parts.reducer !== known.parts.reducer) throw invalid(`"${key}" has a different reducer in two schemas. Share one field between them.`);
+      else if (field.parts.reducer && field.parts.reducer !== known.parts.reducer)
+        throw invalid(`"${key}" has a different reducer in two schemas. Share one field between them.`);
     }
     return [...fields.keys()];
   }
@@ -121,8 +153,14 @@ export class StateGraph<State, Update, Node extends string = never, In = Partial
     action: ((state: Input, runtime: Runtime<Context>) => Result) & OnlyKnownKeys<Result, Update>,
     options?: NodeOptions<Input>,
   ): StateGraph<State, Update, Node | Name, In, Out, Context>;
-  addNode<Name extends string>(name: Name, action: Invokable, options?: NodeOptions): StateGraph<State, Update, Node | Name, In, Out, Context>;
-  addNode<Name extends string>(nodes: Nodes<Name, NodeLike<State, Update, Context>>): StateGraph<State, Update, Node | Name, In, Out, Context>;
+  addNode<Name extends string>(
+    name: Name,
+    action: Invokable,
+    options?: NodeOptions,
+  ): StateGraph<State, Update, Node | Name, In, Out, Context>;
+  addNode<Name extends string>(
+    nodes: Nodes<Name, NodeLike<State, Update, Context>>,
+  ): StateGraph<State, Update, Node | Name, In, Out, Context>;
   addNode(name: string | Nodes<string, unknown>, action?: unknown, options: NodeOptions = {}): unknown {
     if (typeof name !== "string") {
       for (const [each, action, options] of listNodes(name)) this.addNode(each, action as Invokable, options);
@@ -143,9 +181,12 @@ export class StateGraph<State, Update, Node extends string = never, In = Partial
   }
 
   /** Adds the nodes, with an edge from each to the next. */
-  addSequence<Name extends string>(nodes: Nodes<Name, NodeLike<State, Update, Context>>): StateGraph<State, Update, Node | Name, In, Out, Context> {
+  addSequence<Name extends string>(
+    nodes: Nodes<Name, NodeLike<State, Update, Context>>,
+  ): StateGraph<State, Update, Node | Name, In, Out, Context> {
     const names = listNodes(nodes).map(([name]) => name);
-    for (let place = 1; place < names.length; place++) this.#definition.edges.push([[names[place - 1] as string], names[place] as string]);
+    for (let place = 1; place < names.length; place++)
+      this.#definition.edges.push([[names[place - 1] as string], names[place] as string]);
     return this.addNode(nodes);
   }
 
@@ -165,11 +206,26 @@ export class StateGraph<State, Update, Node extends string = never, In = Partial
     router: ((state: State, runtime: Runtime<Context>) => MaybePromise<Route<string> | boolean | number>) | Invokable,
     paths: Record<string, Node | typeof END>,
   ): this;
-  addConditionalEdges(options: { source: Node | typeof START; path: ConditionalEdgeRouter<{ State: State }, Context>; pathMap?: object }): this;
-  addConditionalEdges(first: string | { source: string; path: unknown; pathMap?: object }, router?: unknown, paths?: object): this {
-    const { source, path, pathMap } = typeof first === "string" ? { source: first, path: router, pathMap: paths } : first;
-    const pairs = Array.isArray(pathMap) ? pathMap.map((name: string) => [name, name] as const) : pathMap && Object.entries(pathMap);
-    this.#definition.routers.push({ source, action: toAction(path, `The router after "${source}"`), paths: pairs && new Map(pairs) });
+  addConditionalEdges(options: {
+    source: Node | typeof START;
+    path: ConditionalEdgeRouter<{ State: State }, Context>;
+    pathMap?: object;
+  }): this;
+  addConditionalEdges(
+    first: string | { source: string; path: unknown; pathMap?: object },
+    router?: unknown,
+    paths?: object,
+  ): this {
+    const { source, path, pathMap } =
+      typeof first === "string" ? { source: first, path: router, pathMap: paths } : first;
+    const pairs = Array.isArray(pathMap)
+      ? pathMap.map((name: string) => [name, name] as const)
+      : pathMap && Object.entries(pathMap);
+    this.#definition.routers.push({
+      source,
+      action: toAction(path, `The router after "${source}"`),
+      paths: pairs && new Map(pairs),
+    });
     return this;
   }
 
@@ -191,7 +247,13 @@ export class StateGraph<State, Update, Node extends string = never, In = Partial
   compile(options: CompileOptions<Node> = {}): CompiledStateGraph<State, Update, Node, In, Out, Context> {
     const { fields, nodes, edges, routers } = this.#definition;
     const settled = nodes.map((node) => ({ ...node, retryPolicy: node.retryPolicy ?? this.#retryPolicy }));
-    const definition = { ...this.#definition, fields: new Map(fields), nodes: settled, edges: [...edges], routers: [...routers] };
+    const definition = {
+      ...this.#definition,
+      fields: new Map(fields),
+      nodes: settled,
+      edges: [...edges],
+      routers: [...routers],
+    };
     return new CompiledStateGraph(new Engine(definition, options));
   }
 }

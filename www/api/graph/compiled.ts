@@ -6,10 +6,26 @@ import type { Saver } from "../storage/savers.js";
 import type { BaseStore } from "../storage/stores.js";
 import { ready, requireWasm } from "../wasm.js";
 import { type Command, type END, INTERRUPT, type Interrupt, type START } from "./commands.js";
-import { mergeConfigs, placeOf, type RunnableConfig, type RunOptions, type Runtime, type StreamMode } from "./config.js";
+import {
+  mergeConfigs,
+  placeOf,
+  type RunnableConfig,
+  type RunOptions,
+  type Runtime,
+  type StreamMode,
+} from "./config.js";
 import type { Engine } from "./engine.js";
 import { run, update } from "./run.js";
-import { type CheckpointConfig, configAt, ENGINE, engineAt, type HistoryOptions, readHistory, readState, type StateSnapshot } from "./snapshots.js";
+import {
+  type CheckpointConfig,
+  configAt,
+  ENGINE,
+  engineAt,
+  type HistoryOptions,
+  readHistory,
+  readState,
+  type StateSnapshot,
+} from "./snapshots.js";
 import { toInterrupts } from "./stream.js";
 
 type Paused = { [INTERRUPT]?: Interrupt[] };
@@ -79,7 +95,10 @@ export class CompiledStateGraph<
   }
 
   /** Runs until the graph ends or pauses. `null` carries on from where the thread stopped. */
-  invoke(input: Input<In, Update, Node>, options?: RunOptions<Node, Context> & { streamMode?: "values" }): Promise<Out & Paused>;
+  invoke(
+    input: Input<In, Update, Node>,
+    options?: RunOptions<Node, Context> & { streamMode?: "values" },
+  ): Promise<Out & Paused>;
   invoke(input: Input<In, Update, Node>, options: RunOptions<Node, Context>): Promise<unknown[]>;
   async invoke(input: unknown, given?: RunOptions): Promise<unknown> {
     const options = this.#config(given);
@@ -95,25 +114,37 @@ export class CompiledStateGraph<
     return values;
   }
 
-  batch(inputs: Input<In, Update, Node>[], options?: RunnableConfig<Context> | RunnableConfig<Context>[]): Promise<(Out & Paused)[]> {
-    return Promise.all(inputs.map((input, place) => this.invoke(input, Array.isArray(options) ? options[place] : options)));
+  batch(
+    inputs: Input<In, Update, Node>[],
+    options?: RunnableConfig<Context> | RunnableConfig<Context>[],
+  ): Promise<(Out & Paused)[]> {
+    return Promise.all(
+      inputs.map((input, place) => this.invoke(input, Array.isArray(options) ? options[place] : options)),
+    );
   }
 
   /** The run does not wait for the reader. Leaving the stream early aborts it. */
   async stream<const Mode extends StreamMode | readonly StreamMode[] = "updates", Subgraphs extends boolean = false>(
     input: Input<In, Update, Node>,
-    options?: Omit<RunOptions<Node, Context>, "streamMode" | "subgraphs"> & { streamMode?: Mode; subgraphs?: Subgraphs },
+    options?: Omit<RunOptions<Node, Context>, "streamMode" | "subgraphs"> & {
+      streamMode?: Mode;
+      subgraphs?: Subgraphs;
+    },
   ): Promise<ChunkStream<Chunk<Chunks<State, Update, Node>, Mode, Subgraphs>>> {
     return chunkStream((push, stopped) => run(this.#engine, input, this.#config(options), { push, stopped }));
   }
 
   getState(config: RunnableConfig, options: { subgraphs?: boolean } = {}): Promise<StateSnapshot<State>> {
-    return readState(this.#engine, this.checkpointer, this.#config(config), Boolean(options.subgraphs)) as Promise<StateSnapshot<State>>;
+    return readState(this.#engine, this.checkpointer, this.#config(config), Boolean(options.subgraphs)) as Promise<
+      StateSnapshot<State>
+    >;
   }
 
   /** Newest first. */
   getStateHistory(config: RunnableConfig, options: HistoryOptions = {}): AsyncGenerator<StateSnapshot<State>> {
-    return readHistory(this.#engine, this.checkpointer, this.#config(config), options) as AsyncGenerator<StateSnapshot<State>>;
+    return readHistory(this.#engine, this.checkpointer, this.#config(config), options) as AsyncGenerator<
+      StateSnapshot<State>
+    >;
   }
 
   /** Adds a checkpoint as if `asNode`, by default the node that ran last, had returned `values`. */
@@ -124,7 +155,11 @@ export class CompiledStateGraph<
   ): Promise<CheckpointConfig> {
     const config = this.#config(given);
     const [thread, namespace] = placeOf(config.configurable);
-    return configAt(thread, namespace, await update(engineAt(this.#engine, namespace), this.checkpointer, config, values, asNode));
+    return configAt(
+      thread,
+      namespace,
+      await update(engineAt(this.#engine, namespace), this.checkpointer, config, values, asNode),
+    );
   }
 
   getGraph(options: Record<string, never> = {}): Drawing {

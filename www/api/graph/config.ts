@@ -1,8 +1,8 @@
 // What a call is given, and what a node is handed.
 import { errorOf, unsupported } from "../errors.js";
 import type { NativePlace } from "../native.js";
-import type { BaseStore } from "../storage/stores.js";
 import { toName } from "../storage/names.js";
+import type { BaseStore } from "../storage/stores.js";
 
 export type StreamMode = "values" | "updates" | "messages" | "custom";
 export type Durability = "sync" | "async" | "exit";
@@ -54,15 +54,26 @@ export interface Runtime<Context = unknown> extends RunnableConfig<Context> {
   writer(chunk: unknown): void;
 }
 
-const REFUSED = ["outputKeys", "inputKeys", "encoding", "cache", "control", "checkpointDuring", "transformers", "debug"];
+const REFUSED = [
+  "outputKeys",
+  "inputKeys",
+  "encoding",
+  "cache",
+  "control",
+  "checkpointDuring",
+  "transformers",
+  "debug",
+];
 
 export function checkOptions(options: RunOptions): void {
   const given = options as Record<string, unknown>;
-  for (const key of REFUSED) if (given[key] !== undefined && (given[key] !== false || key !== "debug")) throw unsupported(`the option "${key}"`);
+  for (const key of REFUSED)
+    if (given[key] !== undefined && (given[key] !== false || key !== "debug")) throw unsupported(`the option "${key}"`);
   if (given.callbacks && (given.callbacks as unknown[]).length !== 0) throw unsupported('the option "callbacks"');
   for (const key of ["recursionLimit", "maxConcurrency", "timeout"] as const) {
     const value = options[key];
-    if (value !== undefined && !(typeof value === "number" && value >= 1)) throw errorOf("INVALID_ARGUMENT", `${key} must be a number from 1 up.`);
+    if (value !== undefined && !(typeof value === "number" && value >= 1))
+      throw errorOf("INVALID_ARGUMENT", `${key} must be a number from 1 up.`);
   }
 }
 
@@ -70,7 +81,8 @@ export function placeOf({ thread_id, checkpoint_ns, checkpoint_id }: Configurabl
   return [thread_id == null ? "" : toName(thread_id, "thread_id"), checkpoint_ns ?? "", checkpoint_id || undefined];
 }
 
-export const toBreakpoints = (given: Breakpoints | undefined): readonly string[] => (typeof given === "string" ? [given] : (given ?? []));
+export const toBreakpoints = (given: Breakpoints | undefined): readonly string[] =>
+  typeof given === "string" ? [given] : (given ?? []);
 
 /** `over` wins, except that `configurable`, `metadata` and `tags` are combined. */
 export function mergeConfigs<Config extends RunnableConfig>(base: RunnableConfig | undefined, over: Config): Config {

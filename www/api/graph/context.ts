@@ -8,7 +8,8 @@ import type { Task } from "./task.js";
 /** The key under which a runtime's `configurable` holds its task. It survives being spread. */
 export const TASK = Symbol("task");
 
-export const taskOf = (config: RunnableConfig | undefined): Task | undefined => (config?.configurable as { [TASK]?: Task } | undefined)?.[TASK];
+export const taskOf = (config: RunnableConfig | undefined): Task | undefined =>
+  (config?.configurable as { [TASK]?: Task } | undefined)?.[TASK];
 
 const hooks = nodeModule("node:async_hooks");
 const storage: AsyncLocal<Task> | undefined = hooks && new hooks.AsyncLocalStorage();
@@ -38,7 +39,9 @@ export function currentTask(): Task | undefined {
 function currentRuntime(called: string, instead: string): Runtime {
   const task = currentTask();
   if (task) return task.runtime;
-  const where = hasAsyncContext ? "outside a node" : "outside a node, or after an await, where a browser cannot tell which node it is in";
+  const where = hasAsyncContext
+    ? "outside a node"
+    : "outside a node, or after an await, where a browser cannot tell which node it is in";
   throw errorOf("NO_TASK_CONTEXT", `${called}() was called ${where}. Use ${instead}, from the node's second argument.`);
 }
 
@@ -46,8 +49,10 @@ export const interrupt = <Question = unknown, Answer = unknown>(question: Questi
   currentRuntime("interrupt", "runtime.interrupt").interrupt(question);
 
 export const getConfig = (): Runtime => currentRuntime("getConfig", "the runtime itself");
-export const getStore = (config?: RunnableConfig): BaseStore | undefined => (config ?? currentRuntime("getStore", "runtime.store")).store;
-export const getWriter = (config?: Runtime): Runtime["writer"] => (config ?? currentRuntime("getWriter", "runtime.writer")).writer;
+export const getStore = (config?: RunnableConfig): BaseStore | undefined =>
+  (config ?? currentRuntime("getStore", "runtime.store")).store;
+export const getWriter = (config?: Runtime): Runtime["writer"] =>
+  (config ?? currentRuntime("getWriter", "runtime.writer")).writer;
 export const writer = (chunk: unknown): void => getWriter()(chunk);
 export const getCurrentTaskInput = <Input = unknown>(config?: RunnableConfig): Input =>
   taskOf(config ?? currentRuntime("getCurrentTaskInput", "getCurrentTaskInput(runtime)"))?.input as Input;

@@ -31,11 +31,18 @@ export class Engine {
     definition: Definition,
     readonly options: CompileOptions,
   ) {
-    refuseOthers(options, ["checkpointer", "store", "interruptBefore", "interruptAfter", "name", "description"], "compile");
+    refuseOthers(
+      options,
+      ["checkpointer", "store", "interruptBefore", "interruptAfter", "name", "description"],
+      "compile",
+    );
     const { checkpointer } = options;
     if ((checkpointer as unknown) === true) throw unsupported('"checkpointer: true"');
     if (checkpointer && !(checkpointer instanceof Saver)) {
-      throw errorOf("INVALID_ARGUMENT", "The checkpointer must be one of threadkeep's savers, such as MemorySaver or IndexedDBSaver.");
+      throw errorOf(
+        "INVALID_ARGUMENT",
+        "The checkpointer must be one of threadkeep's savers, such as MemorySaver or IndexedDBSaver.",
+      );
     }
     this.program = new Program(definition);
     this.saver = checkpointer || undefined;

@@ -18,8 +18,18 @@ const FINAL_STATUSES = [400, 401, 402, 403, 404, 405, 406, 407, 409];
 
 /** Whether trying again could help, where the policy does not say. */
 function isPassing(thrown: unknown): boolean {
-  const { name, code, status, response } = Object(thrown) as { name?: string; code?: string; status?: number; response?: { status?: number } };
-  if (thrown instanceof GraphValueError || name === "AbortError" || /^MODEL_(AUTH|NOT_FOUND|BAD_REQUEST|CONTEXT|QUOTA)/.test(String(code))) return false;
+  const { name, code, status, response } = Object(thrown) as {
+    name?: string;
+    code?: string;
+    status?: number;
+    response?: { status?: number };
+  };
+  if (
+    thrown instanceof GraphValueError ||
+    name === "AbortError" ||
+    /^MODEL_(AUTH|NOT_FOUND|BAD_REQUEST|CONTEXT|QUOTA)/.test(String(code))
+  )
+    return false;
   return !FINAL_STATUSES.includes(Number(response?.status ?? status));
 }
 
@@ -100,14 +110,25 @@ export class Host {
 
   route(ticket: number, id: number, step: number, key: string, slots: Slots): void {
     const { source, action, paths } = this.program.definition.routers[id] as RouterDefinition;
-    const task = new Task(this, ticket, this.program.state(slots), this.program.nodeNamed(source) ?? { name: START }, step, key);
+    const task = new Task(
+      this,
+      ticket,
+      this.program.state(slots),
+      this.program.nodeNamed(source) ?? { name: START },
+      step,
+      key,
+    );
     const resolve = (chosen: unknown): Destination => {
       const destination = chosen instanceof Send || !paths ? chosen : paths.get(String(chosen));
       if (destination) return destination as Destination;
       const choices = paths ? `one of ${[...paths.keys()].join(", ")}` : "a node's name, END or a Send";
-      throw errorOf("INVALID_ROUTE", `The router after "${source}" returned ${String(chosen)}. It must return ${choices}.`);
+      throw errorOf(
+        "INVALID_ROUTE",
+        `The router after "${source}" returned ${String(chosen)}. It must return ${choices}.`,
+      );
     };
-    const finish = (result: unknown) => this.#report(ticket, { entries: [], destinations: (Array.isArray(result) ? result : [result]).map(resolve) });
+    const finish = (result: unknown) =>
+      this.#report(ticket, { entries: [], destinations: (Array.isArray(result) ? result : [result]).map(resolve) });
     this.#run(task, action, finish, (thrown) => {
       throw thrown;
     });
@@ -132,7 +153,11 @@ export class Host {
       conclude(recover, thrown);
       return;
     }
-    if (isThenable(result)) result.then((value) => conclude(finish, value), (thrown) => conclude(recover, thrown));
+    if (isThenable(result))
+      result.then(
+        (value) => conclude(finish, value),
+        (thrown) => conclude(recover, thrown),
+      );
     else conclude(finish, result);
   }
 

@@ -79,10 +79,17 @@ export class Program {
     const { fields, nodes, edges, routers } = this.definition;
     const fold = ({ parts: { reducer } }: Field) => (reducer === addMessages ? "Pure" : reducer ? "Impure" : "Replace");
     const retry = (policy: RetryPolicy) =>
-      Object.fromEntries(Object.entries(DEFAULT_RETRY).map(([key, usual]) => [key, policy[key as keyof RetryPolicy] ?? usual]));
+      Object.fromEntries(
+        Object.entries(DEFAULT_RETRY).map(([key, usual]) => [key, policy[key as keyof RetryPolicy] ?? usual]),
+      );
     return {
       channels: [...fields].map(([key, field]) => [key, fold(field)]),
-      nodes: nodes.map(({ name, defer, ends, retryPolicy }) => ({ name, defer, ends, retry: retryPolicy && retry(retryPolicy) })),
+      nodes: nodes.map(({ name, defer, ends, retryPolicy }) => ({
+        name,
+        defer,
+        ends,
+        retry: retryPolicy && retry(retryPolicy),
+      })),
       edges,
       routers: routers.map(({ source, paths }) => [source, paths && [...paths]]),
       breakpoints: [toBreakpoints(before), toBreakpoints(after)],
@@ -101,7 +108,10 @@ export class Program {
   nodeId(name: unknown): number | undefined {
     const id = this.#nodeIds.get(name as string);
     if (id !== undefined || name === END) return id;
-    throw errorOf("INVALID_UPDATE", `Cannot go to ${JSON.stringify(name)}, which is not a node. The nodes are: ${[...this.#nodeIds.keys()].join(", ")}.`);
+    throw errorOf(
+      "INVALID_UPDATE",
+      `Cannot go to ${JSON.stringify(name)}, which is not a node. The nodes are: ${[...this.#nodeIds.keys()].join(", ")}.`,
+    );
   }
 
   state(slots: Slots, channels = this.everyChannel): Fields {
@@ -112,7 +122,10 @@ export class Program {
 
   /** A task's writes as its node gave them: one object, or one for each write if a key repeats. */
   update(writes: NativeWrite[]): Fields | Fields[] {
-    const entries = writes.map(([channel, value, overwrite]) => [this.keys[channel], overwrite ? new Overwrite(value) : value]);
+    const entries = writes.map(([channel, value, overwrite]) => [
+      this.keys[channel],
+      overwrite ? new Overwrite(value) : value,
+    ]);
     const update: Fields = Object.fromEntries(entries);
     return Object.keys(update).length === entries.length ? update : entries.map((entry) => Object.fromEntries([entry]));
   }

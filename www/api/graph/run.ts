@@ -24,7 +24,11 @@ export interface Reader {
 
 function refuseOwnThread(task: Task | undefined, saver: Saver | undefined, { configurable }: RunOptions): void {
   const thread = configurable?.thread_id;
-  if (saver && task?.host.saver?.sharesThreadsWith(saver) && String(thread) === String(task.host.config.configurable?.thread_id)) {
+  if (
+    saver &&
+    task?.host.saver?.sharesThreadsWith(saver) &&
+    String(thread) === String(task.host.config.configurable?.thread_id)
+  ) {
     const advice = "Return an update instead, or pass the node's runtime as the config to run a subgraph.";
     throw errorOf("THREAD_BUSY", `A node cannot write to thread "${thread}", which its own run holds. ${advice}`);
   }
@@ -50,34 +54,46 @@ function checkUpdate(update: unknown, fields: Map<string, Field>) {
 }
 
 function toCommand(update: unknown, fields: Map<string, Field>) {
-  return andThen(checkUpdate(update, fields), ({ entries, destinations }) => new Command({ update: entries, goto: destinations }));
+  return andThen(
+    checkUpdate(update, fields),
+    ({ entries, destinations }) => new Command({ update: entries, goto: destinations }),
+  );
 }
 
 function readInput(input: unknown, { program: { definition } }: Engine): NativeInput | Promise<NativeInput> {
   if (input === null || input === undefined) return ["continue"];
   if (!isCommand(input)) {
     // An Overwrite is spelt as plain data, so that it means the same once stored.
-    return andThen(checkUpdate(input, definition.inputFields), ({ entries }): NativeInput => ["values", Object.fromEntries(entries)]);
+    return andThen(
+      checkUpdate(input, definition.inputFields),
+      ({ entries }): NativeInput => ["values", Object.fromEntries(entries)],
+    );
   }
   if (input.graph === Command.PARENT) throw errorOf("INVALID_UPDATE", "An input cannot be sent to a parent graph.");
   const { resume } = input;
   const answers = typeof resume === "object" && resume !== null ? Object.entries(resume) : [];
   const isById = answers.length > 0 && answers.every(([key]) => isInterruptId(key));
-  return andThen(input.update || input.goto.length > 0 ? toCommand(input, definition.fields) : undefined, (update): NativeInput =>
-    isById ? ["answers", answers, update] : ["command", resume ?? undefined, update],
+  return andThen(
+    input.update || input.goto.length > 0 ? toCommand(input, definition.fields) : undefined,
+    (update): NativeInput => (isById ? ["answers", answers, update] : ["command", resume ?? undefined, update]),
   );
 }
 
 /** The `RunOptions` of `src/web/graph.rs`. */
 function nativeOptions(engine: Engine, config: RunOptions, parent: Task | undefined, isHeard: boolean): object {
   const { interruptBefore = engine.interruptBefore, interruptAfter = engine.interruptAfter } = config;
-  const listed = Object.entries(config.metadata ?? {}).filter(([, value]) => ["string", "number", "boolean"].includes(typeof value));
+  const listed = Object.entries(config.metadata ?? {}).filter(([, value]) =>
+    ["string", "number", "boolean"].includes(typeof value),
+  );
   return {
     place: placeOf(config.configurable),
     durability: config.durability ?? "sync",
     recursionLimit: config.recursionLimit ?? DEFAULT_RECURSION_LIMIT,
     maxConcurrency: config.maxConcurrency ?? Number.POSITIVE_INFINITY,
-    breakpoints: config.interruptBefore || config.interruptAfter ? [toBreakpoints(interruptBefore), toBreakpoints(interruptAfter)] : undefined,
+    breakpoints:
+      config.interruptBefore || config.interruptAfter
+        ? [toBreakpoints(interruptBefore), toBreakpoints(interruptAfter)]
+        : undefined,
     metadata: listed.length > 0 && !parent ? JSON.stringify(Object.fromEntries(listed)) : undefined,
     isOutsideTasks: hasAsyncContext && !currentTask(),
     parent: parent?.ticket,
@@ -91,27 +107,49 @@ export async function run(engine: Engine, input: unknown, given: RunOptions, rea
   checkOptions(given);
   const config = { ...mergeConfigs(parent && given !== parent.runtime ? parent.runtime : undefined, given) };
   config.store ??= engine.store;
-  if (config.configurable && TASK in config.configurable) config.configurable = { ...config.configurable, [TASK]: undefined };
+  if (config.configurable && TASK in config.configurable)
+    config.configurable = { ...config.configurable, [TASK]: undefined };
 
   const outer = parent?.host.stream;
   const stream = (reader || outer) && new Stream(given, reader?.push, outer);
   const host = new Host(engine.program, config, parent ? parent.host.saver : engine.saver, stream);
   const options = nativeOptions(engine, config, parent, Boolean(stream));
-  const signals = [config.signal, parent?.host.signal, reader?.stopped, config.timeout ? AbortSignal.timeout(config.timeout) : undefined];
+  const signals = [
+    config.signal,
+    parent?.host.signal,
+    reader?.stopped,
+    config.timeout ? AbortSignal.timeout(config.timeout) : undefined,
+  ];
   const { contextSchema } = engine.program.definition;
-  const checked = andThen(contextSchema && !parent && validate(contextSchema, config.context ?? config.configurable ?? {}, "context", "INVALID_ARGUMENT"), () =>
-    readInput(input, engine),
+  const checked = andThen(
+    contextSchema &&
+      !parent &&
+      validate(contextSchema, config.context ?? config.configurable ?? {}, "context", "INVALID_ARGUMENT"),
+    () => readInput(input, engine),
   );
   const nativeInput = checked instanceof Promise ? await checked : checked;
-  return stoppableCall(signals, (stopper) => engine.native().invoke(host, nativeInput, options, stopper), (reason) => host.cancel(reason));
+  return stoppableCall(
+    signals,
+    (stopper) => engine.native().invoke(host, nativeInput, options, stopper),
+    (reason) => host.cancel(reason),
+  );
 }
 
 /** Resolves to the new checkpoint's id. */
-export async function update(engine: Engine, saver: Saver | undefined, config: RunOptions, values: unknown, asNode?: string): Promise<string> {
+export async function update(
+  engine: Engine,
+  saver: Saver | undefined,
+  config: RunOptions,
+  values: unknown,
+  asNode?: string,
+): Promise<string> {
   refuseOwnThread(taskOf(config) ?? currentTask(), saver, config);
   const options = nativeOptions(engine, { ...config, metadata: undefined }, undefined, false);
   const host = new Host(engine.program, { ...config, store: config.store ?? engine.store }, saver);
-  const checked = values === null || values === undefined ? undefined : toCommand(values, engine.program.definition.fields);
+  const checked =
+    values === null || values === undefined ? undefined : toCommand(values, engine.program.definition.fields);
   const command = checked instanceof Promise ? await checked : checked;
-  return stoppableCall([config.signal], (stopper) => engine.native(saver).updateState(host, command, asNode, options, stopper));
+  return stoppableCall([config.signal], (stopper) =>
+    engine.native(saver).updateState(host, command, asNode, options, stopper),
+  );
 }

@@ -65,7 +65,10 @@ export function engineAt(root: Engine, namespace = ""): Engine {
   return nodes.reduce((engine, part) => {
     const inner = subgraphOf(engine, part.slice(0, part.indexOf(":")));
     if (inner) return inner;
-    throw errorOf("UNKNOWN_CHECKPOINT", `No subgraph is known at "${namespace}". If a node calls it, list it in that node's \`subgraphs\`.`);
+    throw errorOf(
+      "UNKNOWN_CHECKPOINT",
+      `No subgraph is known at "${namespace}". If a node calls it, list it in that node's \`subgraphs\`.`,
+    );
   }, root);
 }
 
@@ -78,7 +81,11 @@ function parentsOf(namespace: string): Record<string, string> {
   return Object.fromEntries(tasks.map((task) => [namespace.slice(0, task.index), task[1] as string]));
 }
 
-function toSnapshot(engine: Engine, thread: string, [slots, namespace, id, parent, step, source, time, tasks]: NativeSnapshot): StateSnapshot {
+function toSnapshot(
+  engine: Engine,
+  thread: string,
+  [slots, namespace, id, parent, step, source, time, tasks]: NativeSnapshot,
+): StateSnapshot {
   const toTask = ([id, name, , send, inner, result, error, interrupts]: NativeTask): TaskSnapshot => ({
     id,
     name,
@@ -99,11 +106,18 @@ function toSnapshot(engine: Engine, thread: string, [slots, namespace, id, paren
   };
 }
 
-export async function readState(root: Engine, saver: Saver | undefined, config: RunnableConfig, withSubgraphs: boolean): Promise<StateSnapshot> {
+export async function readState(
+  root: Engine,
+  saver: Saver | undefined,
+  config: RunnableConfig,
+  withSubgraphs: boolean,
+): Promise<StateSnapshot> {
   const place = placeOf(config.configurable);
   const [thread, namespace] = place;
   const engine = engineAt(root, namespace);
-  const found = await call<NativeSnapshot | undefined>(() => engine.native(saver).state(new Host(engine.program, config), place));
+  const found = await call<NativeSnapshot | undefined>(() =>
+    engine.native(saver).state(new Host(engine.program, config), place),
+  );
   if (!found) return { values: {}, next: [], tasks: [], config: configAt(thread, namespace) };
   const snapshot = toSnapshot(engine, thread, found);
   for (const task of withSubgraphs ? snapshot.tasks : []) {
@@ -112,12 +126,19 @@ export async function readState(root: Engine, saver: Saver | undefined, config: 
   return snapshot;
 }
 
-export async function* readHistory(root: Engine, saver: Saver | undefined, config: RunnableConfig, options: HistoryOptions): AsyncGenerator<StateSnapshot> {
+export async function* readHistory(
+  root: Engine,
+  saver: Saver | undefined,
+  config: RunnableConfig,
+  options: HistoryOptions,
+): AsyncGenerator<StateSnapshot> {
   const place = placeOf(config.configurable);
   const engine = engineAt(root, place[1]);
   const { source, step, ...others } = options.filter ?? {};
   const query = [options.limit, options.before?.configurable?.checkpoint_id, source, step];
-  const history = await call<NativeHistory>(() => engine.native(saver).history(new Host(engine.program, config), place, query));
+  const history = await call<NativeHistory>(() =>
+    engine.native(saver).history(new Host(engine.program, config), place, query),
+  );
   try {
     for (;;) {
       const page = await call<NativeSnapshot[]>(() => history.nextPage());
@@ -125,7 +146,8 @@ export async function* readHistory(root: Engine, saver: Saver | undefined, confi
       for (const snapshot of page.map((native) => toSnapshot(engine, place[0], native))) {
         // The rest of the metadata is the same throughout a namespace, so one mismatch is final.
         const differs = ([key, value]: [string, unknown]) =>
-          value !== undefined && JSON.stringify(value) !== JSON.stringify(snapshot.metadata?.[key as keyof CheckpointMetadata]);
+          value !== undefined &&
+          JSON.stringify(value) !== JSON.stringify(snapshot.metadata?.[key as keyof CheckpointMetadata]);
         if (Object.entries(others).some(differs)) return;
         yield snapshot;
       }

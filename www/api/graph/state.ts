@@ -31,13 +31,14 @@ export interface FieldOptions<Value, Update> {
 type FieldLike = Field | ((options?: never) => Field) | StandardSchema;
 export type Spec = Record<string, FieldLike>;
 
-type Types<Given> = Given extends Field<infer Value, infer Update>
-  ? [Value, Update | Overwrite<Value>]
-  : Given extends StandardSchema
-    ? [OutputOf<Given>, InputOf<Given>]
-    : Given extends (options?: never) => infer Made
-      ? Types<Made>
-      : never;
+type Types<Given> =
+  Given extends Field<infer Value, infer Update>
+    ? [Value, Update | Overwrite<Value>]
+    : Given extends StandardSchema
+      ? [OutputOf<Given>, InputOf<Given>]
+      : Given extends (options?: never) => infer Made
+        ? Types<Made>
+        : never;
 
 export type StateOf<S> = { [Key in keyof S]: Types<S[Key]>[0] } & {};
 export type UpdateOf<S> = { [Key in keyof S]?: Types<S[Key]>[1] } & {};
@@ -73,7 +74,12 @@ export class ReducedValue<Value, Update = Value> extends Field<Value, Update> {
     schema: StandardSchema<unknown, Value>,
     options: { reducer: (current: Value, update: Update) => Value; inputSchema?: StandardSchema<unknown, Update> },
   ) {
-    super({ reducer: options.reducer, initial: initialOf(schema), valueSchema: schema, updateSchema: options.inputSchema ?? schema });
+    super({
+      reducer: options.reducer,
+      initial: initialOf(schema),
+      valueSchema: schema,
+      updateSchema: options.inputSchema ?? schema,
+    });
   }
 }
 
@@ -81,7 +87,8 @@ export const MessagesValue = annotate<BaseMessage[], Messages>({ reducer: addMes
 export const MessagesAnnotation = new AnnotationRoot({ messages: MessagesValue });
 
 /** Anything that describes a state, with the types of that state and its updates. */
-export type StateLike<State = unknown, Update = unknown> = { State: State; Update: Update } | StandardSchema<Update, State>;
+export type StateLike<State = unknown, Update = unknown> =
+  { State: State; Update: Update } | StandardSchema<Update, State>;
 
 function toField(given: unknown, key: string): Field {
   if (given instanceof Field) return given;
@@ -96,7 +103,8 @@ function toField(given: unknown, key: string): Field {
 export function fieldsOf(state: unknown): Map<string, Field> {
   // zod keeps an object's fields in `shape`, and valibot in `entries`.
   const { spec, shape, entries, channels } = Object(state) as Record<string, object | undefined>;
-  const given = state instanceof AnnotationRoot ? spec : isStandardSchema(state) ? (shape ?? entries) : (channels ?? state);
+  const given =
+    state instanceof AnnotationRoot ? spec : isStandardSchema(state) ? (shape ?? entries) : (channels ?? state);
   if (typeof given !== "object" || given === null) {
     throw errorOf("INVALID_GRAPH", "A graph needs a state: an Annotation.Root, a StateSchema or an object schema.");
   }

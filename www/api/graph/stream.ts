@@ -8,7 +8,8 @@ import type { Host } from "./host.js";
 
 const MODES: readonly string[] = ["values", "updates", "messages", "custom"];
 
-export const toInterrupts = (interrupts: NativeInterrupt[]): Interrupt[] => interrupts.map(([id, value]) => ({ id, value }));
+export const toInterrupts = (interrupts: NativeInterrupt[]): Interrupt[] =>
+  interrupts.map(([id, value]) => ({ id, value }));
 
 /** Where a graph's events go: to its own reader, if it has one, and on to the graph that runs it. */
 export class Stream {
@@ -32,7 +33,10 @@ export class Stream {
 
   /** A subgraph's tokens and custom chunks are streamed whether or not its steps are. */
   #takes(mode: StreamMode, isInner: boolean): boolean {
-    return this.#modes.includes(mode) && (!isInner || Boolean(this.options.subgraphs) || mode === "messages" || mode === "custom");
+    return (
+      this.#modes.includes(mode) &&
+      (!isInner || Boolean(this.options.subgraphs) || mode === "messages" || mode === "custom")
+    );
   }
 
   hear({ program, saver }: Host, namespace: string, event: NativeEvent): void {
@@ -44,7 +48,10 @@ export class Stream {
       send("values", () => program.state(event[1]));
     } else if (event[0] === "update") {
       const [, node, writes, cached] = event;
-      send("updates", () => ({ [program.node(node).name]: program.update(writes), ...(cached && { __metadata__: { cached } }) }));
+      send("updates", () => ({
+        [program.node(node).name]: program.update(writes),
+        ...(cached && { __metadata__: { cached } }),
+      }));
     } else if (event[0] === "paused") {
       for (const mode of ["updates", "values"] as const) send(mode, () => ({ [INTERRUPT]: toInterrupts(event[1]) }));
     } else {

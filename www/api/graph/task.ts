@@ -33,7 +33,8 @@ export class Task {
       metadata: { ...host.metadata, ...node.metadata, langgraph_node: node.name, langgraph_step: step },
       idempotencyKey,
       interrupt: (question) => {
-        if (this.isOver) throw errorOf("NO_TASK_CONTEXT", `Node "${node.name}" has returned, so it is too late for it to pause.`);
+        if (this.isOver)
+          throw errorOf("NO_TASK_CONTEXT", `Node "${node.name}" has returned, so it is too late for it to pause.`);
         return taskInterrupt(ticket, question);
       },
       writer: (chunk) => {
@@ -41,7 +42,9 @@ export class Task {
       },
     };
     const seen = host.stream?.seenMessages;
-    if (seen) for (const value of Object.values(Object(input))) for (const item of listed(value)) if (isMessage(item)) seen.add(item.id ?? item);
+    if (seen)
+      for (const value of Object.values(Object(input)))
+        for (const item of listed(value)) if (isMessage(item)) seen.add(item.id ?? item);
   }
 
   /** Sends a message, or a chunk of one, to the `messages` stream. */
@@ -64,7 +67,8 @@ export class Task {
       if (holdsMessages && !items.every(isMessage) && !("__overwrite__" in Object(entry[1]))) {
         items = entry[1] = items.map((item) => toMessage(item as MessageLike));
       }
-      for (const item of items) if (isMessage(item) && !seen.has(item.id ?? item) && item._getType() !== "remove") this.emitMessage(item);
+      for (const item of items)
+        if (isMessage(item) && !seen.has(item.id ?? item) && item._getType() !== "remove") this.emitMessage(item);
     }
   }
 }

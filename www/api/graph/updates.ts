@@ -1,6 +1,6 @@
 // From what a node returns, or a caller passes, to checked writes and destinations.
 import { errorOf } from "../errors.js";
-import { isOverwrite, Command, type Destination, Overwrite, ParentCommand, Send, isCommand } from "./commands.js";
+import { Command, type Destination, isCommand, isOverwrite, Overwrite, ParentCommand, Send } from "./commands.js";
 import { andThen, isThenable, validate } from "./standard-schema.js";
 import type { Field } from "./state.js";
 
@@ -10,22 +10,32 @@ export interface Output {
 }
 
 /** Keys that are not among `fields` are left out, as LangGraph.js leaves them out. */
-export function readOutput(result: unknown, fields: Map<string, Field>, source: string, output: Output = { entries: [], destinations: [] }): Output {
+export function readOutput(
+  result: unknown,
+  fields: Map<string, Field>,
+  source: string,
+  output: Output = { entries: [], destinations: [] },
+): Output {
   if (!result) return output;
   if (result instanceof Send) {
     output.destinations.push(result);
   } else if (isCommand(result)) {
     if (result.graph === Command.PARENT) throw new ParentCommand(result);
     readOutput(Array.isArray(result.update) ? undefined : result.update, fields, source, output);
-    if (Array.isArray(result.update)) output.entries.push(...(result.update as Output["entries"]).filter(([key]) => fields.has(key)));
+    if (Array.isArray(result.update))
+      output.entries.push(...(result.update as Output["entries"]).filter(([key]) => fields.has(key)));
     for (const destination of result.goto) output.destinations.push(destination);
   } else if (Array.isArray(result) && result.some(isCommand)) {
     for (const part of result) readOutput(part, fields, source, output);
   } else if (typeof result === "object" && !Array.isArray(result)) {
-    for (const key of Object.keys(result)) if (fields.has(key)) output.entries.push([key, (result as Record<string, unknown>)[key]]);
+    for (const key of Object.keys(result))
+      if (fields.has(key)) output.entries.push([key, (result as Record<string, unknown>)[key]]);
   } else {
     const kind = Array.isArray(result) ? "an array with no Command" : `a ${typeof result}`;
-    throw errorOf("INVALID_GRAPH_NODE_RETURN_VALUE", `${source} gave ${kind}. An update is an object of state fields, or a Command.`);
+    throw errorOf(
+      "INVALID_GRAPH_NODE_RETURN_VALUE",
+      `${source} gave ${kind}. An update is an object of state fields, or a Command.`,
+    );
   }
   return output;
 }
@@ -39,7 +49,9 @@ export function validateOutput({ entries }: Output, fields: Map<string, Field>):
     if (!valueSchema || !updateSchema) continue;
     const check = () =>
       andThen(
-        isOverwrite(value) ? validate(valueSchema, value.__overwrite__, key, "INVALID_UPDATE") : validate(updateSchema, value, key, "INVALID_UPDATE"),
+        isOverwrite(value)
+          ? validate(valueSchema, value.__overwrite__, key, "INVALID_UPDATE")
+          : validate(updateSchema, value, key, "INVALID_UPDATE"),
         (converted) => {
           entry[1] = isOverwrite(value) ? new Overwrite(converted) : converted;
         },

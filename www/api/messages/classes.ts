@@ -75,7 +75,9 @@ export abstract class BaseMessage {
   /** The content's text, with any other parts left out. */
   get text(): string {
     if (typeof this.content === "string") return this.content;
-    return this.content.map((part) => (typeof part === "string" ? part : part.type === "text" ? part.text : "")).join("");
+    return this.content
+      .map((part) => (typeof part === "string" ? part : part.type === "text" ? part.text : ""))
+      .join("");
   }
 
   get [LANGCHAIN_MESSAGE](): true {

@@ -52,7 +52,10 @@ export const isForeignMessage = (value: object): value is ForeignMessage =>
   typeof (value as ForeignMessage)._getType === "function" && !(value instanceof BaseMessage);
 
 const refuse = (problem: string) =>
-  errorOf("INVALID_MESSAGE", `${problem} A message is a string, [role, content], { role, content } or a message object.`);
+  errorOf(
+    "INVALID_MESSAGE",
+    `${problem} A message is a string, [role, content], { role, content } or a message object.`,
+  );
 
 export function toMessage(like: MessageLike): BaseMessage {
   if (like instanceof BaseMessage && !(like instanceof AIMessageChunk)) return like;
@@ -62,7 +65,12 @@ export function toMessage(like: MessageLike): BaseMessage {
   const fields = like as Record<string, unknown>;
   if (fields.lc === 1 && Array.isArray(fields.id)) {
     // What JSON.stringify makes of a LangChain message.
-    return build(String(fields.id.at(-1)).replace(/Message(Chunk)?$/, "").toLowerCase(), fields.kwargs as object);
+    return build(
+      String(fields.id.at(-1))
+        .replace(/Message(Chunk)?$/, "")
+        .toLowerCase(),
+      fields.kwargs as object,
+    );
   }
   return build(String(fields.role ?? (isForeignMessage(like) ? like._getType() : fields.type)), fields);
 }
@@ -78,7 +86,10 @@ function build(role: string, fields: AIMessageFields & Partial<ToolMessageFields
     case "system":
       return new SystemMessage(fields);
     case "developer":
-      return new SystemMessage({ ...fields, additional_kwargs: { ...fields.additional_kwargs, __openai_role__: role } });
+      return new SystemMessage({
+        ...fields,
+        additional_kwargs: { ...fields.additional_kwargs, __openai_role__: role },
+      });
     case "tool":
       if (typeof fields.tool_call_id !== "string") throw refuse("A tool message needs a tool_call_id.");
       return new ToolMessage(fields as ToolMessageFields);
@@ -100,7 +111,10 @@ function withParsedCalls(message: AIMessage): AIMessage {
     try {
       return [{ id, name: wire.name, args: JSON.parse(wire.arguments || "{}"), type: "tool_call" as const }];
     } catch (error) {
-      message.invalid_tool_calls = [...message.invalid_tool_calls, { id, name: wire.name, args: wire.arguments, error: String(error) }];
+      message.invalid_tool_calls = [
+        ...message.invalid_tool_calls,
+        { id, name: wire.name, args: wire.arguments, error: String(error) },
+      ];
       return [];
     }
   });

@@ -62,9 +62,17 @@ export abstract class Saver {
   }
 
   /** Newest first, without loading them. For the next page, pass the last of this one as `before`. */
-  async listThreads({ limit = 50, before }: { limit?: number; before?: Pick<ThreadInfo, "threadId" | "updatedAt"> } = {}): Promise<ThreadInfo[]> {
+  async listThreads({
+    limit = 50,
+    before,
+  }: {
+    limit?: number;
+    before?: Pick<ThreadInfo, "threadId" | "updatedAt">;
+  } = {}): Promise<ThreadInfo[]> {
     const time = before ? new Date(before.updatedAt).getTime() : 0;
-    const threads = await this.#call<NativeThread[]>((native) => native.list(time, before?.threadId, toCount(limit, "limit", 0)));
+    const threads = await this.#call<NativeThread[]>((native) =>
+      native.list(time, before?.threadId, toCount(limit, "limit", 0)),
+    );
     return threads.map(([threadId, created, updated, status, metadata]) => ({
       threadId,
       createdAt: new Date(created),
@@ -87,7 +95,9 @@ export abstract class Saver {
   /** Imports all of a file or none of it, and resolves to the thread's id. It never replaces a thread. */
   async importThread(file: string | Blob | BufferSource, { threadId }: { threadId?: string } = {}): Promise<string> {
     const text = typeof file === "string" ? file : await new Blob([file]).text();
-    return this.#call((native) => native.importThread(text, threadId === undefined ? undefined : toName(threadId, "threadId")));
+    return this.#call((native) =>
+      native.importThread(text, threadId === undefined ? undefined : toName(threadId, "threadId")),
+    );
   }
 
   /**
@@ -113,8 +123,11 @@ export abstract class Saver {
     const wanted = toName(threadId, "threadId");
     let isStopped = false;
     // An empty name means that any thread may have changed while the page was hidden.
-    const hear = (thread: string) => (thread === wanted || thread === "") && queueMicrotask(() => isStopped || changed());
-    const started = this.#call<NativeWatch>(async (native) => native.watch(hear)).then((watch) => watches.add(watch) && watch);
+    const hear = (thread: string) =>
+      (thread === wanted || thread === "") && queueMicrotask(() => isStopped || changed());
+    const started = this.#call<NativeWatch>(async (native) => native.watch(hear)).then(
+      (watch) => watches.add(watch) && watch,
+    );
     return () => {
       if (!isStopped) void started.then((watch) => watches.delete(watch) && watch.free());
       isStopped = true;

@@ -1,7 +1,7 @@
 import { NativeStore } from "#wasm";
 import { errorOf, refuseOthers } from "../errors.js";
 import type { NativeItem } from "../native.js";
-import { asRefusal, Freezer, thaw } from "../values/stored.js";
+import { decode, encode } from "../values/stored.js";
 import { call, preload } from "../wasm.js";
 import { toCount, toName } from "./names.js";
 
@@ -31,23 +31,15 @@ export interface NamespaceOptions extends Page {
 }
 
 function labels(namespace: unknown): string[] {
-  if (!Array.isArray(namespace)) throw errorOf("INVALID_ARGUMENT", 'A namespace is an array of labels, such as ["users", "ana"].');
+  if (!Array.isArray(namespace))
+    throw errorOf("INVALID_ARGUMENT", 'A namespace is an array of labels, such as ["users", "ana"].');
   return namespace.map((label) => toName(label, "A namespace's label"));
-}
-
-function encode(value: unknown, what: string): string {
-  try {
-    return JSON.stringify(new Freezer().freeze(value));
-  } catch (thrown) {
-    const { path, reason } = asRefusal(thrown);
-    throw errorOf("UNSTORABLE_VALUE", `Cannot save ${what}${path}: ${reason}.`);
-  }
 }
 
 const toItem = <Value>([namespace, key, value, created, updated]: NativeItem): Item<Value> => ({
   namespace,
   key,
-  value: thaw(JSON.parse(value)) as Value,
+  value: decode(value) as Value,
   createdAt: new Date(created),
   updatedAt: new Date(updated),
 });
@@ -71,7 +63,9 @@ export abstract class BaseStore {
   }
 
   async get<Value = Record<string, unknown>>(namespace: string[], key: string): Promise<Item<Value> | null> {
-    const found = await this.#call<NativeItem | undefined>((native) => native.get(labels(namespace), toName(key, "key")));
+    const found = await this.#call<NativeItem | undefined>((native) =>
+      native.get(labels(namespace), toName(key, "key")),
+    );
     return found ? toItem(found) : null;
   }
 
@@ -90,10 +84,28 @@ export abstract class BaseStore {
     refuseOthers(options, ["filter", "limit", "offset"], "search");
     const { filter = {}, limit = 10, offset = 0 } = options;
     const page = [toCount(offset, "offset", 0), toCount(limit, "limit", 0)] as const;
-    return (await this.#call<NativeItem[]>((native) => native.search(labels(prefix), encode(filter, "filter"), ...page))).map(toItem<Value>);
+    return (
+      await this.#call<NativeItem[]>((native) => native.search(labels(prefix), encode(filter, "filter"), ...page))
+    ).map(toItem<Value>);
   }
 
-  async listNamespaces({ prefix = [], suffix = [], maxDepth, limit = 100, offset = 0 }: NamespaceOptions = {}): Promise<string[][]> {
+  /** @internal */
+  remember(namespace: string[], note: string): Promise<void> {
+    return this.#call((native) => native.remember(labels(namespace), note));
+  }
+
+  /** @internal */
+  recall(namespace: string[]): Promise<string | undefined> {
+    return this.#call((native) => native.recall(labels(namespace)));
+  }
+
+  async listNamespaces({
+    prefix = [],
+    suffix = [],
+    maxDepth,
+    limit = 100,
+    offset = 0,
+  }: NamespaceOptions = {}): Promise<string[][]> {
     const all = await this.#call<string[][]>((native) => native.namespaces(labels(prefix), labels(suffix), maxDepth));
     return all.slice(offset, offset + limit);
   }

@@ -17,7 +17,8 @@ function same(stored: Stored | undefined, value: unknown): boolean {
   if (typeof value === "string" || stored === undefined) return false;
   if (value instanceof BaseMessage) return sameMessage(stored, value);
   const level = shallow(value);
-  if (typeof level !== "object" || level === null || typeof stored !== "object" || stored === null) return level === stored;
+  if (typeof level !== "object" || level === null || typeof stored !== "object" || stored === null)
+    return level === stored;
   if (Array.isArray(stored)) {
     if (!Array.isArray(level) || level.length !== stored.length) return false;
     for (let index = 0; index < stored.length; index++) if (!same(stored[index], level[index])) return false;
@@ -44,7 +45,8 @@ function sameMessage(stored: Stored, message: BaseMessage): boolean {
   return unmatched === 0;
 }
 
-const isObject = (value: unknown): value is Fields => typeof value === "object" && value !== null && !Array.isArray(value);
+const isObject = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** An object puts such keys first, whenever they are set. */
 const isIndex = (key: string) => String(Number(key) >>> 0) === key;
@@ -63,7 +65,12 @@ class Differ {
     if (level === before) return;
     const mark = this.operations.length;
     if (typeof level === "string") {
-      if (typeof before === "string" && before.length >= MIN_EXTENDED_TEXT && level.startsWith(before) && !/[\ud800-\udbff]/.test(before.slice(-1))) {
+      if (
+        typeof before === "string" &&
+        before.length >= MIN_EXTENDED_TEXT &&
+        level.startsWith(before) &&
+        !/[\ud800-\udbff]/.test(before.slice(-1))
+      ) {
         this.#freezer.spend(level.length);
         this.operations.push(["+", this.#path.slice(), level.slice(before.length)]);
         return;
@@ -98,7 +105,11 @@ class Differ {
     if (keys.length * 2 < oldKeys.length) return false;
     let [next, kept] = [0, 0];
     for (const key of oldKeys) {
-      for (let added = keys[next]; added !== key && added && isIndex(added) && !Object.hasOwn(before, added); added = keys[++next]) {
+      for (
+        let added = keys[next];
+        added !== key && added && isIndex(added) && !Object.hasOwn(before, added);
+        added = keys[++next]
+      ) {
         this.#part(added, undefined, after[added]);
       }
       if (keys[next] === key) {
@@ -120,14 +131,19 @@ class Differ {
     let [old, next, kept] = [0, 0, 0];
     // Keeps the search for matching items linear.
     let budget = 2 * (before.length + after.length);
-    const matches = (skipped: number, added: number) => next + added < after.length && same(before[old + skipped], after[next + added]);
+    const matches = (skipped: number, added: number) =>
+      next + added < after.length && same(before[old + skipped], after[next + added]);
     while (old < before.length && next < after.length) {
       if (same(before[old], after[next])) {
         kept++;
       } else {
         let [removed, added] = [0, 0];
         const reach = Math.max(before.length - old, after.length - next);
-        for (let distance = 1; distance < reach && removed + added === 0 && budget-- > 0 && !matches(distance, distance); distance++) {
+        for (
+          let distance = 1;
+          distance < reach && removed + added === 0 && budget-- > 0 && !matches(distance, distance);
+          distance++
+        ) {
           if (matches(distance, 0)) removed = distance;
           else if (matches(0, distance)) added = distance;
         }

@@ -57,7 +57,8 @@ export function patched(before: Stored | undefined, patches: Operation[][]): Sto
   return root.value;
 }
 
-const read = (parent: Container, step: string | number) => (Object.hasOwn(parent, step) ? (parent as StoredObject)[step] : undefined);
+const read = (parent: Container, step: string | number) =>
+  Object.hasOwn(parent, step) ? (parent as StoredObject)[step] : undefined;
 
 function write(parent: Container, step: string | number, value: Stored): void {
   const exists = Array.isArray(parent) ? typeof step === "number" && step in parent : typeof step === "string";

@@ -1,4 +1,5 @@
 // The stored form of a JS value: JSON, in which an object with the key "$" stands for a richer type.
+import { errorOf } from "../errors.js";
 import { BaseMessage, isBlankField } from "../messages/classes.js";
 import { blankMessage, isForeignMessage, toMessage } from "../messages/coerce.js";
 import { fromTagged, toTagged } from "./tagged.js";
@@ -19,7 +20,9 @@ export class Refusal {
 }
 
 export const asRefusal = (thrown: unknown): Refusal =>
-  thrown instanceof Refusal ? thrown : new Refusal(`reading it threw ${thrown instanceof Error ? thrown.message : "a value"}`);
+  thrown instanceof Refusal
+    ? thrown
+    : new Refusal(`reading it threw ${thrown instanceof Error ? thrown.message : "a value"}`);
 
 export const stepText = (step: string | number): string => (typeof step === "number" ? `[${step}]` : `.${step}`);
 
@@ -33,11 +36,14 @@ const isReserved = (key: string) => (key[0] === "$" || key[0] === "_") && /^\$*(
 
 export function escapeKeys(fields: Fields): Fields {
   const keys = Object.keys(fields);
-  return keys.some(isReserved) ? Object.fromEntries(keys.map((key) => [isReserved(key) ? `$${key}` : key, fields[key]])) : fields;
+  return keys.some(isReserved)
+    ? Object.fromEntries(keys.map((key) => [isReserved(key) ? `$${key}` : key, fields[key]]))
+    : fields;
 }
 
 export function setField(target: object, key: string, value: unknown): void {
-  if (key === "__proto__") Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
+  if (key === "__proto__")
+    Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
   else (target as Fields)[key] = value;
 }
 
@@ -128,7 +134,9 @@ export function thaw(stored: Stored): unknown {
   const tag = stored.$;
   if (typeof tag !== "string") return thawFields(stored, {});
   const message = blankMessage(tag);
-  return message ? thawFields(stored, message, true) : fromTagged(tag, stored.v === undefined ? undefined : thaw(stored.v), () => thawFields(stored, {}));
+  return message
+    ? thawFields(stored, message, true)
+    : fromTagged(tag, stored.v === undefined ? undefined : thaw(stored.v), () => thawFields(stored, {}));
 }
 
 function thawFields<T extends object>(stored: StoredObject, target: T, isTagged = false): T {
@@ -139,3 +147,15 @@ function thawFields<T extends object>(stored: StoredObject, target: T, isTagged 
   }
   return target;
 }
+
+/** The stored form as JSON text. `what` names the value in an error. */
+export function encode(value: unknown, what: string): string {
+  try {
+    return JSON.stringify(new Freezer().freeze(value));
+  } catch (thrown) {
+    const { path, reason } = asRefusal(thrown);
+    throw errorOf("UNSTORABLE_VALUE", `Cannot save ${what}${path}: ${reason}.`);
+  }
+}
+
+export const decode = (json: string): unknown => thaw(JSON.parse(json));

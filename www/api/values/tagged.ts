@@ -39,7 +39,8 @@ export function toTagged(value: unknown): { $: string; v?: unknown } | undefined
   if (typeof value === "bigint") return { $: "BigInt", v: String(value) };
   // The tag, unlike `instanceof`, holds for a value from another frame.
   const $ = value instanceof Error ? "Error" : Object.prototype.toString.call(value).slice(8, -1);
-  if (ArrayBuffer.isView(value)) return { $, v: toBase64(new Uint8Array(value.buffer, value.byteOffset, value.byteLength)) };
+  if (ArrayBuffer.isView(value))
+    return { $, v: toBase64(new Uint8Array(value.buffer, value.byteOffset, value.byteLength)) };
   switch ($) {
     case "Date":
       return { $, v: (value as Date).getTime() };
@@ -52,7 +53,9 @@ export function toTagged(value: unknown): { $: string; v?: unknown } | undefined
       return { $, v: toBase64(new Uint8Array(value as ArrayBuffer)) };
     case "Error": {
       const error = value as Error & { errors?: unknown };
-      const hidden = ["name", "message", "stack", "cause", "errors"].filter((key) => key in error && !Object.keys(error).includes(key));
+      const hidden = ["name", "message", "stack", "cause", "errors"].filter(
+        (key) => key in error && !Object.keys(error).includes(key),
+      );
       return { $, v: [Object.fromEntries(hidden.map((key) => [key, error[key as keyof Error]])), { ...error }] };
     }
     default:
@@ -89,9 +92,16 @@ export function fromTagged(tag: string, contents: unknown, plain: () => unknown)
 }
 
 function toError(hidden: { name?: string }, visible: object): Error {
-  const error = hidden.name === "AggregateError" ? new AggregateError([]) : new (ERRORS.find(({ name }) => name === hidden.name) ?? Error)();
-  for (const [fields, enumerable] of [[hidden, false], [visible, true]] as const) {
-    for (const [key, value] of Object.entries(fields)) Object.defineProperty(error, key, { value, enumerable, writable: true, configurable: true });
+  const error =
+    hidden.name === "AggregateError"
+      ? new AggregateError([])
+      : new (ERRORS.find(({ name }) => name === hidden.name) ?? Error)();
+  for (const [fields, enumerable] of [
+    [hidden, false],
+    [visible, true],
+  ] as const) {
+    for (const [key, value] of Object.entries(fields))
+      Object.defineProperty(error, key, { value, enumerable, writable: true, configurable: true });
   }
   return error;
 }

@@ -1,0 +1,2 @@
+await import("./build.mjs");
+await import("../build/shop.js");

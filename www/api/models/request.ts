@@ -1,0 +1,83 @@
+// What every call to a model shares: its task, its signals, and who hears its tokens.
+import type { Stopper } from "#wasm";
+import { stoppableCall } from "../abort.js";
+import type { RunnableConfig } from "../graph/config.js";
+import { currentTask, taskOf } from "../graph/context.js";
+import type { Task } from "../graph/task.js";
+import { AIMessageChunk, type BaseMessage, ToolMessage } from "../messages/classes.js";
+import { Freezer, type Stored } from "../values/stored.js";
+
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+export type Fetches = ((request: Request) => Promise<Response>)[];
+
+/** Registers a user's `fetch`, which Rust then knows by its place. */
+export function addFetch(fetches: Fetches, fetch: Fetch): number {
+  const send = async (request: Request) =>
+    fetch(request.url, {
+      method: request.method,
+      mode: request.mode,
+      headers: Object.fromEntries(request.headers),
+      body: request.method === "POST" ? await request.text() : undefined,
+      signal: request.signal,
+    });
+  return fetches.push(send) - 1;
+}
+
+/** Messages in their stored form. A tool's artifact is not for the model, and may be anything. */
+export const toStored = (messages: BaseMessage[]): Stored =>
+  new Freezer().freeze(
+    messages.map((message) =>
+      message instanceof ToolMessage ? new ToolMessage({ ...message, artifact: undefined }) : message,
+    ),
+  );
+
+type OnToken = (text: string, id: string, replaces?: string) => void;
+
+export interface Listener {
+  push(chunk: AIMessageChunk): void;
+  stopped: AbortSignal;
+}
+
+export class ModelRequest {
+  readonly #task: Task | undefined;
+  /** The task, if its run streams messages and this request is not tagged `nostream`. */
+  readonly #streamer: Task | undefined;
+
+  constructor(
+    readonly config: RunnableConfig = {},
+    readonly listener?: Listener,
+  ) {
+    this.#task = taskOf(config) ?? currentTask();
+    const isStreamed =
+      this.#task?.host.stream?.wants("messages") && !config.tags?.some((tag) => tag.endsWith("nostream"));
+    this.#streamer = isStreamed ? this.#task : undefined;
+  }
+
+  /** Resolves to the JSON text that Rust answers with. */
+  send(
+    start: (ticket: number | undefined, onToken: OnToken | undefined, stopper: Stopper) => Promise<unknown>,
+  ): Promise<string> {
+    const { signal, timeout } = this.config;
+    const onToken: OnToken = (content, id, replaces) =>
+      this.#tell(new AIMessageChunk({ id, content, response_metadata: replaces ? { replaces } : {} }));
+    const signals = [
+      signal,
+      this.#task?.host.signal,
+      this.listener?.stopped,
+      timeout ? AbortSignal.timeout(timeout) : undefined,
+    ];
+    return stoppableCall(signals, (stopper) =>
+      start(this.#task?.ticket, this.#streamer || this.listener ? onToken : undefined, stopper),
+    );
+  }
+
+  /** Ends the stream with what its text lacked: the calls, the usage and the reason for finishing. */
+  conclude(reply: BaseMessage): void {
+    this.#tell(new AIMessageChunk({ ...reply, content: "" }));
+  }
+
+  #tell(chunk: AIMessageChunk): void {
+    this.listener?.push(chunk);
+    this.#streamer?.emitMessage(chunk);
+  }
+}
