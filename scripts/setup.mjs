@@ -8,6 +8,8 @@ const WASM_PACK = "0.14.0";
 const GECKODRIVER = "0.36.0";
 const MAC_CHROMES = ["Google Chrome", "Chromium"].map((name) => `/Applications/${name}.app/Contents/MacOS/${name}`);
 
+const MAC_FIREFOX = "/Applications/Firefox.app/Contents/MacOS/firefox";
+
 const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "threadkeep");
 
 /** Set-up prints to stderr, which leaves stdout to `npm pack --json` and the like. */
@@ -80,7 +82,8 @@ export function ensureChromium({ withDriver = false } = {}) {
 }
 
 export function ensureFirefox() {
-  if (!findOnPath("firefox", "firefox-esr") && !existsSync("/Applications/Firefox.app"))
-    installFromDebian(["firefox-esr"], "Install Firefox.");
+  const find = () => process.env.FIREFOX ?? findOnPath("firefox", "firefox-esr") ?? [MAC_FIREFOX].find(existsSync);
+  if (!find()) installFromDebian(["firefox-esr"], "Install Firefox, or set FIREFOX to its path.");
+  process.env.FIREFOX = find();
   if (!findOnPath("geckodriver")) ensureCargoTool("geckodriver", "geckodriver", GECKODRIVER);
 }

@@ -127,7 +127,7 @@ fn is_readable(writer: &Writer, record: &Record) -> bool {
     let stands_alone = |patch: &Patch| codec.read(None, &patch.0).is_ok();
     let values = |at: Option<Located>| at.and_then(|at| at.values(writer.saver()).ok());
     match record {
-        Record::Segment { .. } => true,
+        Record::Segment { .. } | Record::Claim(_) => true,
         Record::Checkpoint(checkpoint) => {
             values(writer.at_ordinal(checkpoint.id.ordinal())).is_some()
                 && checkpoint.plan.tasks.iter().filter_map(|task| task.1.as_ref()).all(stands_alone)

@@ -15,7 +15,7 @@ mod storage;
 mod writer;
 
 pub use memory::MemoryStorage;
-pub use peers::{Notice, Peers, Watch};
+pub use peers::{Listener, Notice, Peers, Watch};
 pub(crate) use reader::{Located, Reader};
 pub(crate) use record::{Change, Checkpoint, Note, Outcome, Patch, Plan, PlannedTask, Question, StoredWrite};
 pub use record::{CheckpointId, Failure, Source, Status};

@@ -20,7 +20,7 @@ const PING_INTERVAL_MS: u32 = 1000;
 pub trait Peers {
     fn post(&self, thread: &str, notice: Notice);
 
-    fn listen(&self, listener: Box<dyn Fn(&str, Notice)>);
+    fn listen(&self, listener: Box<Listener>);
 
     /// Shows that this saver is alive until the result is dropped.
     fn attend(&self, saver: u64) -> LocalBoxFuture<'_, Rc<dyn Any>>;
@@ -38,7 +38,8 @@ pub enum Notice {
     NotWriting(u64),
 }
 
-pub(super) type Listener = dyn Fn(&str, Notice);
+/// Takes a thread's name and a notice about it.
+pub type Listener = dyn Fn(&str, Notice);
 
 /// Keeps a listener listening.
 #[must_use]

@@ -22,6 +22,8 @@ pub enum Record {
     Checkpoint(Checkpoint),
     /// Something that happened at the checkpoint with this ordinal.
     Note(u32, Note),
+    /// A random number in a writer's first commit, by which it tells its own row from a rival's.
+    Claim(u64),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -64,7 +64,7 @@ impl Entry {
         amended.unwrap_or(&self.checkpoint.plan)
     }
 
-    fn amendments(&self, notes: Range<usize>) -> impl Iterator<Item = &[Change]> + DoubleEndedIterator {
+    fn amendments(&self, notes: Range<usize>) -> impl DoubleEndedIterator<Item = &[Change]> {
         self.notes[notes]
             .iter()
             .filter_map(|note| if let Note::Amend { changes, .. } = note { Some(&changes[..]) } else { None })
@@ -91,6 +91,7 @@ impl Segment {
                 self.previous = previous;
                 return fits.then_some(());
             }
+            Record::Claim(_) => return Some(()),
             Record::Checkpoint(checkpoint) => {
                 if !checkpoint.whole {
                     self.find(checkpoint.parent?)?;

@@ -290,7 +290,10 @@ impl Writer {
 
     fn prepare_write(&self) -> (Write, u64) {
         let mut state = self.0.state.borrow_mut();
-        // Even a bare claim or release adds a row, so that it moves the head.
+        if !state.claimed {
+            state.open_row = row::encode(&Record::Claim(self.saver().platform().random()), take(&mut state.open_row));
+        }
+        // Even a bare release adds a row, so that it moves the head.
         state.seal_row();
         let end = state.open_position;
         Rc::make_mut(&mut state.segment).rows.end = end.row;

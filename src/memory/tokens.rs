@@ -3,7 +3,7 @@ use crate::state::Message;
 /// Roles and separators.
 const TOKENS_A_MESSAGE: usize = 4;
 
-/// An estimate that needs no vocabulary. The weights were fitted to OpenAI's `o200k_base`.
+/// An estimate that needs no vocabulary. The weights are checked against OpenAI's `o200k_base`.
 pub fn estimate_tokens(text: &str) -> usize {
     let weight = |c: char| match c {
         'a'..='z' | 'A'..='Z' | ' ' => 0.21,
@@ -12,7 +12,7 @@ pub fn estimate_tokens(text: &str) -> usize {
         // Accented Latin letters, as in Vietnamese, break a word into more pieces.
         '\u{c0}'..='\u{36f}' | '\u{1e00}'..='\u{1eff}' => 0.45,
         '\u{370}'..='\u{1dff}' => 0.35,
-        '\u{3040}'..='\u{309f}' => 0.55,
+        '\u{3040}'..='\u{309f}' => 0.47,
         '\u{30a0}'..='\u{30ff}' | '\u{ac00}'..='\u{d7af}' => 0.65,
         '\u{10000}'.. => 1.8,
         _ => 0.9,

@@ -7,7 +7,7 @@ use super::execution::Execution;
 use super::recorder::{Compare, Ending, Moment, Recorder};
 use super::restore::{self, Restorer};
 use super::scope::{Replay, Scope};
-use super::{Config, Graph, Input, Resume, State, namespace};
+use super::{Config, Durability, Graph, Input, Resume, State, namespace};
 use crate::Result;
 use crate::error::fail;
 use crate::graph::{Agenda, Due, Shape};
@@ -178,7 +178,10 @@ impl<'a> Execution<'a> {
                 source: Source::Fork,
                 ..self.now.clone()
             };
-            recorder.checkpoint(&self.now, Compare::Written)?;
+            // Answers need a checkpoint to be recorded at.
+            if self.scope.durability != Durability::Exit || given.is_some() {
+                recorder.checkpoint(&self.now, Compare::Written)?;
+            }
         } else if update.is_some() {
             recorder.amend(&self.now, Compare::Written, true)?;
         }

@@ -32,8 +32,7 @@ pub struct Execution<'a> {
 
 enum Stop {
     Finished,
-    Breakpoint,
-    Asked,
+    Paused,
 }
 
 pub fn output_of(ending: &Option<Ending>) -> Option<&Output> {
@@ -49,7 +48,7 @@ impl Execution<'_> {
         if matches!(stop, Stop::Finished) {
             return Ok(Finished { values: self.now.state, interrupts: None });
         }
-        let interrupts = self.announce_pause(stop)?;
+        let interrupts = self.announce_pause()?;
         match &self.config.parent {
             Some(parent) => Err(parent.pause(&interrupts)),
             None => Ok(Finished { values: self.now.state, interrupts: Some(interrupts) }),
@@ -70,11 +69,12 @@ impl Execution<'_> {
                 return Ok(Stop::Finished);
             }
             if !std::mem::take(&mut self.is_resuming) && self.is_at(before) {
-                return Ok(Stop::Breakpoint);
+                return Ok(Stop::Paused);
             }
             self.config.abort.check()?;
             // Taking in the input runs nothing that lasts, so it shares the next commit.
-            if self.now.agenda.tasks.iter().any(|task| task.node != Shape::START)
+            if self.has_unheard_state
+                || self.now.agenda.tasks.iter().any(|task| task.node != Shape::START)
                 || !self.graph.shape.routers(Shape::START).is_empty()
             {
                 self.save_step().await?;
@@ -82,12 +82,12 @@ impl Execution<'_> {
             }
             self.run_tasks().await?;
             if self.endings.iter().any(|ending| output_of(ending).is_none()) {
-                return Ok(Stop::Asked);
+                return Ok(Stop::Paused);
             }
             let stops_after = self.is_at(after);
             self.advance()?;
             if stops_after {
-                return Ok(Stop::Breakpoint);
+                return Ok(Stop::Paused);
             }
         }
     }
@@ -211,16 +211,20 @@ impl Execution<'_> {
     }
 
     /// Shows the finished tasks' updates in the state, and returns the open questions.
-    fn announce_pause(&mut self, stop: Stop) -> Result<Vec<Interrupt>> {
+    fn announce_pause(&mut self) -> Result<Vec<Interrupt>> {
         let mut open = Vec::new();
-        if matches!(stop, Stop::Breakpoint) {
-            self.scope.emit(|| Event::Paused(Vec::new()));
-        }
+
         for ending in &self.endings {
-            if let Some(Ending::Paused(interrupts)) = ending {
+            if let Some(Ending::Paused(interrupts)) = ending
+                && !interrupts.is_empty()
+            {
                 self.scope.emit(|| Event::Paused(interrupts.clone()));
                 open.extend_from_slice(interrupts);
             }
+        }
+        // A breakpoint, however deep, is announced once, by the root graph.
+        if open.is_empty() && self.config.parent.is_none() {
+            self.scope.emit(|| Event::Paused(Vec::new()));
         }
         let finished = self.finished();
         if self.config.parent.is_none() && finished.iter().any(|(_, output)| !output.writes.is_empty()) {

@@ -1,5 +1,6 @@
 //! Running the tasks of one step side by side, and saving each as it ends.
 
+use std::cell::Cell;
 use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::Poll;
@@ -25,6 +26,8 @@ pub struct Step<'a> {
     pub program: &'a dyn Program,
     pub scope: &'a Rc<Scope>,
     pub now: &'a Moment,
+    /// A task has failed for good, so no other is tried again.
+    pub has_failed: Cell<bool>,
 }
 
 /// How far a task got with the state itself.
@@ -54,9 +57,12 @@ impl Step<'_> {
                 (None, Err(error)) => error,
             };
             match self.retry_delay(due, attempt, &error) {
-                Ok(Some(delay)) => self.scope.platform.sleep(delay).await,
-                Ok(None) => break Ending::Failed(error),
+                Ok(Some(delay)) if !self.has_failed.get() => self.scope.platform.sleep(delay).await,
+                Ok(_) => break Ending::Failed(error),
                 Err(error) => break Ending::Failed(error),
+            }
+            if self.has_failed.get() {
+                break Ending::Failed(error);
             }
             attempt += 1;
         };
@@ -128,12 +134,16 @@ impl Step<'_> {
 impl Execution<'_> {
     /// Runs each task that has not finished, until all have ended or one has failed.
     pub(super) async fn run_tasks(&mut self) -> Result<()> {
-        let step = Step { program: &*self.graph.program, scope: &self.scope, now: &self.now };
+        let step =
+            Step { program: &*self.graph.program, scope: &self.scope, now: &self.now, has_failed: Cell::new(false) };
         let mut waiting = Vec::new();
         for (place, ending) in self.endings.iter().enumerate() {
             output_of(ending).map_or_else(|| waiting.push(place), |output| step.report(place, output, true));
         }
-        let mut waiting = waiting.into_iter();
+        // Sends start first, as they do in LangGraph.js.
+        let (sent, others): (Vec<_>, Vec<_>) =
+            waiting.into_iter().partition(|place| self.now.agenda.tasks[*place].argument.is_some());
+        let mut waiting = [sent, others].concat().into_iter();
         let mut running = FuturesUnordered::new();
         let mut errors = Vec::new();
         let mut grace = None;
@@ -171,6 +181,7 @@ impl Execution<'_> {
                 self.routed = routed.state;
             }
             if !errors.is_empty() && grace.is_none() && !running.is_empty() {
+                step.has_failed.set(true);
                 step.program.cancel();
                 if self.recorder.is_none() {
                     return combine(errors, self.now.step + 1);

@@ -82,7 +82,7 @@ impl Execution<'_> {
                 output = program.accept(update).await?;
             }
             state = state.after(&mut output.writes.iter(), program)?;
-            let step = Step { program, scope: &self.scope, now: &self.now };
+            let step = Step { program, scope: &self.scope, now: &self.now, has_failed: false.into() };
             step.route(&Due::new(node, None), &state, &step.runtime(self.endings.len(), node, 1), &mut output).await?;
         }
         let all = finished.iter().map(|(due, output)| (due.node, *output)).chain(node.map(|node| (node, &output)));

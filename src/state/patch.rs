@@ -8,6 +8,7 @@
 //! | `["~", path, start, removed, items]` | splices the list |
 
 use std::rc::Rc;
+use std::slice::from_ref;
 
 use super::{Json, Name};
 
@@ -18,7 +19,7 @@ pub fn diff(before: Option<&Json>, after: &Json) -> Json {
     let mut differ = Differ::default();
     match before {
         Some(before) => differ.value(before, after),
-        None => differ.emit("=", &[after.clone()]),
+        None => differ.emit("=", from_ref(after)),
     }
     differ.operations.into()
 }
@@ -53,7 +54,7 @@ impl Differ {
         };
         if !edited {
             self.operations.truncate(mark);
-            self.emit("=", &[after.clone()]);
+            self.emit("=", from_ref(after));
         }
     }
 
@@ -71,7 +72,7 @@ impl Differ {
             }
         }
         for (key, new) in &after[kept..] {
-            self.under(key.into(), |differ| differ.emit("=", &[new.clone()]));
+            self.under(key.into(), |differ| differ.emit("=", from_ref(new)));
         }
         kept * 2 >= before.len()
     }

@@ -19,18 +19,20 @@ const MAX_ROUNDS: usize = 5;
 /// Classifies the shopper's message, then lets that intent's specialist answer with the shop's tools.
 pub fn support_graph(server: &Server) -> Result<Graph> {
     let tools = Tools(READ_TOOLS.map(|name| server.tool(name)).into());
-    let classifier = server.model(CLASSIFY);
+    let classifier = server.model("small", CLASSIFY);
     let mut graph = Agent::channels()
         .channel("intent")
         .node(CLASSIFY, async move |state, runtime| classify(&classifier, &state, &runtime).await)
         .route(START, &[CLASSIFY, END], |state| if is_answered(state) { END } else { CLASSIFY })
         .route(CLASSIFY, &INTENTS, specialist);
     for intent in INTENTS {
-        let summary = SummaryPolicy { model: Some(server.model("summarise")), ..SummaryPolicy::default() };
+        let summary = SummaryPolicy { model: Some(server.model("small", "summarise")), ..SummaryPolicy::default() };
         let thinker = Thinker {
             summary: Some(summary),
             max_rounds: MAX_ROUNDS,
-            ..Thinker::new(server.model(intent).with_tools(tools.specs()))
+            // It stands in for the server's instructions, to which a thinking block is bound.
+            system_prompt: Some(intent.into()),
+            ..Thinker::new(server.model("main", intent).with_tools(tools.specs()))
         };
         graph = graph.node(intent, async move |state, runtime| answer(&thinker, &state, &runtime).await).route(
             intent,

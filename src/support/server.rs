@@ -35,9 +35,9 @@ impl Server {
         })
     }
 
-    /// The model for a step. The server chooses it, with its instructions, tools and token cap.
-    pub(super) fn model(&self, step: &'static str) -> ChatModel {
-        let settings = Settings { silence_ms: SILENCE_MS, ..Settings::new(self.protocol, "", step) };
+    /// The `main` or `small` model, for a step. The server chooses it, with its instructions, tools and token cap.
+    pub(super) fn model(&self, size: &str, step: &'static str) -> ChatModel {
+        let settings = Settings { silence_ms: SILENCE_MS, ..Settings::new(self.protocol, "", size) };
         ChatModel::new(settings, Rc::new(Relay { server: self.clone(), step }), self.platform.clone())
     }
 
@@ -69,8 +69,11 @@ struct Relay {
 impl Http for Relay {
     fn post(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, String>> {
         let body = Json::parse(&request.body).unwrap_or_default();
+        let messages: Json =
+            body["messages"].items().iter().filter(|message| message["role"].text() != "system").collect();
         let may_call_tools = body["tool_choice"].is_null();
-        let relayed = object! { "step": self.step, "key": &request.key, "messages": &body["messages"], "mayCallTools": may_call_tools };
+        let relayed =
+            object! { "step": self.step, "key": &request.key, "messages": messages, "mayCallTools": may_call_tools };
         self.server.post("model", relayed, request.key)
     }
 }

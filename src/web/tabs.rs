@@ -14,7 +14,7 @@ use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use web_sys::{BroadcastChannel, MessageEvent};
 
 use super::platform::on_page;
-use crate::journal::{Notice, Peers};
+use crate::journal::{Listener, Notice, Peers};
 
 #[wasm_bindgen]
 extern "C" {
@@ -23,12 +23,10 @@ extern "C" {
     fn request_lock(name: &str, options: &JsValue, granted: &Function) -> Result<Promise, JsValue>;
 }
 
-type Listener = Box<dyn Fn(&str, Notice)>;
-
 pub struct Tabs {
     name: String,
     line: RefCell<Option<Line>>,
-    listener: OnceCell<Listener>,
+    listener: OnceCell<Box<Listener>>,
     attendance: RefCell<Weak<Attendance>>,
     _page_events: [Option<EventListener>; 2],
 }
@@ -139,7 +137,7 @@ impl Peers for Tabs {
         }
     }
 
-    fn listen(&self, listener: Listener) {
+    fn listen(&self, listener: Box<Listener>) {
         let _ = self.listener.set(listener);
     }
 

@@ -2,8 +2,9 @@
 import { list, sum } from "../conformance/helper.mjs";
 
 /** The shapes that meet a known fault of LangGraph.js are left out: see tests/conformance/README.md. */
-export function randomGraph(random, depth = 0) {
-  const names = ["e", "b", "d", "a", "c", "f"].slice(0, 2 + random.below(depth ? 2 : 5)).map((name) => name + depth);
+export function randomGraph(random, parent = "") {
+  const depth = parent.length;
+  const names = ["e", "b", "d", "a", "c", "f"].slice(0, 2 + random.below(depth ? 2 : 5)).map((name) => name + parent);
   const flavour = random.pick(["plain", "sends", "deferred", "join"]);
   const joinAt = flavour === "join" && names.length > 2 ? 2 + random.below(names.length - 2) : undefined;
   const join = joinAt && { sources: [names[0], names[1 + random.below(joinAt - 1)]], target: names[joinAt] };
@@ -35,7 +36,10 @@ export function randomGraph(random, depth = 0) {
       router: random.pick([undefined, undefined, "one", "many", flavour === "sends" ? "send" : undefined]),
     };
   });
-  for (const node of nodes.filter(({ kind }) => kind === "subgraph")) node.inner = randomGraph(random, depth + 1);
+  // Only a node that adds to the log may send, or a loop would double its tasks at every step.
+  for (const node of nodes)
+    if (node.router === "send" && (depth > 1 || ["silent", "subgraph"].includes(node.kind))) node.router = "one";
+  for (const node of nodes.filter(({ kind }) => kind === "subgraph")) node.inner = randomGraph(random, node.name);
   const entries = [names[0]];
   for (const [place, name] of names.entries()) {
     const isReached = name === join?.target || place === 0 || nodes.some(({ next }) => next.includes(name));

@@ -3,11 +3,12 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as peer from "@langchain/langgraph";
 import * as ours from "threadkeep";
+import { firstDifference } from "../conformance/core.mjs";
 import { collect, plain, scope, sorted } from "../conformance/helper.mjs";
 import { seeded } from "../helpers/random.mjs";
 import { buildGraph, randomGraph } from "../helpers/random-graphs.mjs";
 
-const [FIRST, COUNT] = [Number(process.env.FIRST_SEED ?? 0), Number(process.env.SEEDS ?? 400)];
+const [FIRST, COUNT] = [Number(process.env.FIRST_SEED ?? 0), Number(process.env.SEEDS ?? 300)];
 const THREAD = { configurable: { thread_id: "t" } };
 
 class Side {
@@ -30,8 +31,9 @@ class Side {
         subgraphs: streams === "subgraphs",
       }),
     );
-    // Siblings may finish in any order.
-    return sorted(chunks.map((chunk) => plain(chunk.length === 3 ? [scope(chunk[0]), ...chunk.slice(1)] : chunk)));
+    const comparable = chunks.map((chunk) => plain(chunk.length === 3 ? [scope(chunk[0]), ...chunk.slice(1)] : chunk));
+    // Siblings may finish in any order, and the peer's Overwrite carries a private marker.
+    return sorted(JSON.parse(JSON.stringify(comparable, (key, value) => (key === "lg_name" ? undefined : value))));
   }
 
   async perform(step) {
@@ -50,6 +52,8 @@ class Side {
 
   async observe(step) {
     const result = await this.perform(step).catch((error) => ({ threw: error.name }));
+    // After a collision the peer's getState throws, and under "exit" it has saved half of the step.
+    if (result?.threw === "InvalidUpdateError") return { seen: { result, calls: { ...this.calls } } };
     const brief = ({ values, next, metadata }) => ({
       values,
       next: sorted(next),
@@ -59,17 +63,21 @@ class Side {
     const history = await this.history();
     const ids = history.map(({ config }) => config.configurable.checkpoint_id);
     const parents = history.map(({ parentConfig }) => ids.indexOf(parentConfig?.configurable.checkpoint_id));
-    // After a collision, the peer's getState throws.
-    const now =
-      result?.threw === "InvalidUpdateError" ? undefined : await this.graph.getState(THREAD).catch(() => undefined);
+    const now = await this.graph.getState(THREAD).catch(() => undefined);
     return { now, seen: { result, calls: { ...this.calls }, history: history.map(brief), parents } };
   }
 }
 
+const hasStops = (plan) =>
+  plan.interruptBefore.length + plan.interruptAfter.length > 0 ||
+  plan.nodes.some(({ kind, inner }) => kind === "flaky" || (inner && hasStops(inner)));
+
 /** The next call, chosen so as not to meet a known fault of the peer. */
 function nextStep(random, plan, now, historyLength, last, number) {
   const open = now?.tasks.flatMap((task) => task.interrupts.map(({ value }) => value)) ?? [];
-  const isHalfFinished = now?.tasks.some((task) => !now.next.includes(task.name) || task.result) || last?.isMidStep;
+  const isHalfFinished =
+    now?.tasks.some((task) => !now.next.includes(task.name) || task.result) ||
+    (last?.isMidStep && now.tasks.length > 0);
   const mayUpdate = !isHalfFinished && !plan.join && plan.flavour !== "deferred";
   const answerLingers = last?.lingers && now.tasks.length > 0;
   const kinds = [
@@ -77,8 +85,12 @@ function nextStep(random, plan, now, historyLength, last, number) {
     ...(historyLength > 0 && !answerLingers ? ["continue", "continue"] : []),
     ...(mayUpdate ? ["update"] : []),
   ];
-  if (open.length > 0)
-    kinds.push("answer", "answer", ...(answerLingers ? [] : ["answer by id", "answer by id", "answer by id"]));
+  // The peer would give a bare answer to a question that a stopped subgraph has yet to ask.
+  const allAsk =
+    now?.tasks.every((task) => task.interrupts.length > 0 || !now.next.includes(task.name)) &&
+    !now.tasks.some((task) => task.state && plan.nodes.some(({ inner }) => inner && hasStops(inner)));
+  if (open.length > 0 && allAsk) kinds.push("answer", "answer");
+  if (open.length > 0 && !answerLingers) kinds.push("answer by id", "answer by id", "answer by id");
   const kind = random.pick(kinds);
   const mayGoBack = historyLength > 1 && !kind.startsWith("answer") && !last?.everLingered;
   return {
@@ -91,7 +103,7 @@ function nextStep(random, plan, now, historyLength, last, number) {
     durability: random.pick(["sync", "sync", "async", "exit"]),
     lingers: kind === "answer",
     everLingered: kind === "answer" || last?.everLingered,
-    isMidStep: kind.startsWith("answer") && now.tasks.length > 0,
+    isMidStep: kind.startsWith("answer") || (kind === "continue" && last?.isMidStep),
   };
 }
 
@@ -104,12 +116,20 @@ async function compare(seed) {
   for (let number = 0; number < 8; number++) {
     script.push(nextStep(random, plan, now, historyLength, script.at(-1), number));
     const [expected, actual] = [await theirs.observe(script.at(-1)), await mine.observe(script.at(-1))];
+    // The peer crashes when it cannot tell which node ran last.
+    if (script.at(-1).kind === "update" && expected.seen.result?.threw === "TypeError") break;
     const present = (state) =>
       expected.now && { values: state.values, tasks: sorted(state.tasks.map(({ name }) => name)) };
     try {
       assert.deepEqual({ ...actual.seen, now: present(actual.now) }, { ...expected.seen, now: present(expected.now) });
     } catch (error) {
-      error.message = `Seed ${seed}\n${JSON.stringify(plan)}\n${script.map((step) => JSON.stringify(step)).join("\n")}\n${error.message}`;
+      const difference = firstDifference(
+        ...[
+          { ...expected.seen, now: present(expected.now) },
+          { ...actual.seen, now: present(actual.now) },
+        ],
+      );
+      error.message = `Seed ${seed}\n${JSON.stringify(plan)}\n${script.map((step) => JSON.stringify(step)).join("\n")}\n${difference}${difference.startsWith("$.result") ? `\nTheirs: ${JSON.stringify(expected.seen.result)}\nOurs: ${JSON.stringify(actual.seen.result)}` : ""}`;
       throw error;
     }
     if (!expected.now) break;

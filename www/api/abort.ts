@@ -1,6 +1,22 @@
 import { Stopper } from "#wasm";
 import { call } from "./wasm.js";
 
+type Stop = (reason: unknown) => void;
+
+const stopsOf = new WeakMap<AbortSignal, Set<Stop>>();
+
+/** A signal gets one listener however many calls share it, because Node warns of more than ten. */
+function stops(signal: AbortSignal): Set<Stop> {
+  const known = stopsOf.get(signal);
+  if (known) return known;
+  const created = new Set<Stop>();
+  stopsOf.set(signal, created);
+  signal.addEventListener("abort", () => {
+    for (const stop of created) stop(signal.reason);
+  });
+  return created;
+}
+
 /** A call into Rust that any of `signals` stops. `onStop` hears of it too. */
 export function stoppableCall<T>(
   signals: (AbortSignal | undefined)[],
@@ -10,16 +26,15 @@ export function stoppableCall<T>(
   return call(() => {
     for (const signal of signals) signal?.throwIfAborted();
     const stopper = new Stopper();
-    const stop = ({ target }: Event) => {
-      const { reason } = target as AbortSignal;
+    const stop: Stop = (reason) => {
       stopper.stop(reason);
       onStop?.(reason);
     };
     const release = () => {
-      for (const signal of signals) signal?.removeEventListener("abort", stop);
+      for (const signal of signals) if (signal) stops(signal).delete(stop);
       stopper.free();
     };
-    for (const signal of signals) signal?.addEventListener("abort", stop);
+    for (const signal of signals) if (signal) stops(signal).add(stop);
     try {
       return work(stopper).finally(release);
     } catch (error) {

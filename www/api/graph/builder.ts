@@ -31,7 +31,7 @@ export type ConditionalEdgeRouter<Of extends { State: unknown }, Context = unkno
   runtime: Runtime<Context>,
 ) => MaybePromise<Route<Node>>;
 
-type Route<Node extends string> = Destination<Node | typeof END> | Destination<Node | typeof END>[];
+type Route<Node extends string> = Destination<Node | typeof END> | readonly Destination<Node | typeof END>[];
 
 type KeysOf<Result> =
   Result extends Command<unknown, infer Update, string>
@@ -50,6 +50,19 @@ type KeysOf<Result> =
 type OnlyKnownKeys<Result, Update> = [Exclude<KeysOf<Awaited<Result>>, keyof Update>] extends [never]
   ? unknown
   : { "returns a key that the state does not have": Exclude<KeysOf<Awaited<Result>>, keyof Update> };
+
+/** A router that is declared to return any string is taken at its word. */
+type NamesOf<Chosen> = Chosen extends readonly (infer Item)[]
+  ? NamesOf<Item>
+  : Chosen extends Send<infer Name>
+    ? NamesOf<Name>
+    : string extends Chosen
+      ? never
+      : Chosen;
+
+type OnlyKnownNodes<Chosen, Node> = [Exclude<NamesOf<Awaited<Chosen>>, Node | typeof END>] extends [never]
+  ? unknown
+  : { "goes to a node that the graph does not have": Exclude<NamesOf<Awaited<Chosen>>, Node | typeof END> };
 
 /** A compiled graph, a ToolNode, or one of LangChain's runnables. */
 export interface Invokable {
@@ -196,9 +209,9 @@ export class StateGraph<
     return this;
   }
 
-  addConditionalEdges(
+  addConditionalEdges<const Chosen extends MaybePromise<Route<string>>>(
     source: Node | typeof START,
-    router: ((state: State, runtime: Runtime<Context>) => MaybePromise<Route<string>>) | Invokable,
+    router: (((state: State, runtime: Runtime<Context>) => Chosen) & OnlyKnownNodes<Chosen, Node>) | Invokable,
     paths?: readonly (Node | typeof END)[],
   ): this;
   addConditionalEdges(

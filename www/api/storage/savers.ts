@@ -26,6 +26,12 @@ export const nativeSaver = Symbol("native");
 /** Holds what is being watched, which must outlive the caller's last reference to it. */
 const watches = new Set<NativeWatch>();
 
+/** Windows tools save text as UTF-16, and say so in its first two bytes. */
+function decodeText(bytes: ArrayBuffer): string {
+  const mark = new Uint8Array(bytes.slice(0, 2)).join();
+  return new TextDecoder({ "255,254": "utf-16le", "254,255": "utf-16be" }[mark]).decode(bytes);
+}
+
 function toDuration(given: unknown, what: string): number {
   if (typeof given === "number" && given >= 0) return given;
   throw errorOf("INVALID_ARGUMENT", `${what} must be a number of milliseconds.`);
@@ -94,7 +100,7 @@ export abstract class Saver {
 
   /** Imports all of a file or none of it, and resolves to the thread's id. It never replaces a thread. */
   async importThread(file: string | Blob | BufferSource, { threadId }: { threadId?: string } = {}): Promise<string> {
-    const text = typeof file === "string" ? file : await new Blob([file]).text();
+    const text = typeof file === "string" ? file : decodeText(await new Blob([file]).arrayBuffer());
     return this.#call((native) =>
       native.importThread(text, threadId === undefined ? undefined : toName(threadId, "threadId")),
     );

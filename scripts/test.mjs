@@ -1,0 +1,39 @@
+// Runs every check, the quickest first. `firefox` runs the storage tests in that browser instead.
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ensureChromium, ensureFirefox, ensureTestTools } from "./setup.mjs";
+import { root, run } from "./shell.mjs";
+
+function testWasm(browser) {
+  const capabilities = join(root, "build", "webdriver.json");
+  // Chromium's sandbox cannot start as root.
+  const args = ["--disable-background-networking", ...(process.getuid?.() === 0 ? ["--no-sandbox"] : [])];
+  writeFileSync(capabilities, JSON.stringify({ "goog:chromeOptions": { binary: process.env.CHROMIUM, args } }));
+  const env = { WASM_BINDGEN_TEST_WEBDRIVER_JSON: capabilities, WASM_BINDGEN_TEST_TIMEOUT: "180" };
+  run(
+    "wasm-pack",
+    ["test", "--headless", `--${browser}`, "--mode", "no-install", "--", "--locked", "--test", "browser"],
+    { env },
+  );
+}
+
+await import("./build.mjs");
+ensureTestTools();
+
+if (process.argv[2] === "firefox") {
+  ensureFirefox();
+  testWasm("firefox");
+  run(process.execPath, ["--test", "--test-reporter=spec", "tests/firefox/storage.test.mjs"]);
+} else {
+  ensureChromium({ withDriver: true });
+  run("cargo", ["fmt", "--check"]);
+  run("biome", ["ci", "--error-on-warnings"]);
+  run("tsc", ["--noEmit", "--emitDeclarationOnly", "false"]);
+  for (const target of [[], ["--target", "wasm32-unknown-unknown"]])
+    run("cargo", ["clippy", "--locked", "--all-targets", ...target, "--", "-D", "warnings"]);
+  run("cargo", ["test", "--locked"]);
+  const files = readdirSync(join(root, "tests/node")).map((file) => join("tests/node", file));
+  run(process.execPath, ["--test", "--test-reporter=spec", "--test-timeout=600000", ...files]);
+  testWasm("chrome");
+  run("playwright", ["test"]);
+}

@@ -1,0 +1,12 @@
+//! Everything that runs without a browser, on a simulated clock.
+#![cfg(not(target_arch = "wasm32"))]
+
+mod agent;
+mod conversation;
+mod graphs;
+mod journal;
+mod properties;
+mod simulation;
+mod storage_suite;
+mod streams;
+mod world;
