@@ -10,6 +10,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
+import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ensurePackages, ensureWasmTools } from "./setup.mjs";
 import { root, run } from "./shell.mjs";
@@ -40,7 +41,11 @@ async function step(name, inputs, product, make) {
 
 function buildWasm() {
   ensureWasmTools();
-  run("cargo", ["build", "--release", "--locked", "--lib", "--target", "wasm32-unknown-unknown"], quietly);
+  // Panic messages would otherwise carry the builder's home folder.
+  const env = {
+    CARGO_ENCODED_RUSTFLAGS: `--remap-path-prefix=${join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src")}=`,
+  };
+  run("cargo", ["build", "--release", "--locked", "--lib", "--target", "wasm32-unknown-unknown"], { ...quietly, env });
   const compiled = resolve(
     root,
     process.env.CARGO_TARGET_DIR ?? "target",

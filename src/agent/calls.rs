@@ -4,7 +4,7 @@ use futures::future::{LocalBoxFuture, join_all};
 
 use crate::error::fail;
 use crate::run::{Memo, Runtime};
-use crate::state::{Json, Message, ToolCall, Value, stable_hash};
+use crate::state::{Json, Message, Role, ToolCall, Value, stable_hash};
 use crate::{Code, Result, object};
 
 const UNKNOWN_OUTCOME: &str = "This call was started and then cut off, so its outcome is unknown. Check whether it took \
@@ -50,22 +50,41 @@ pub async fn answer_calls(
     tools: &dyn Toolbox,
     runtime: Option<&Runtime>,
 ) -> Result<Vec<Answer>> {
-    let thread = runtime.and_then(Runtime::thread).map_or("", |thread| thread);
-    let task = runtime.filter(|_| reply.id().is_empty()).map(Runtime::idempotency_key).unwrap_or_default();
     let answer = async |(place, call): (usize, &ToolCall)| {
-        // Only what is saved with the message goes in, so the key survives forks and edits.
-        let identity = if call.id.is_empty() || calls[..place].iter().any(|other| other.id == call.id) {
-            place.to_string()
-        } else {
-            call.id.clone()
-        };
-        let key_for = |args: &Json| {
-            format!("{:016x}", stable_hash(&[thread, reply.id(), &task, &identity, &call.name, &args.to_string()]))
-        };
+        let key_for = |args: &Json| key_of(reply, calls, place, args, runtime);
         let branch = runtime.map(|runtime| runtime.branch(&key_for(&call.args)));
         answer_call(call, place, &key_for, tools, branch.as_ref()).await
     };
     join_all(calls.iter().enumerate().map(answer)).await.into_iter().collect()
+}
+
+/// Only what is saved with the message goes in, so the key survives forks and edits.
+fn key_of(reply: &Message, calls: &[ToolCall], place: usize, args: &Json, runtime: Option<&Runtime>) -> String {
+    let ToolCall { id, name, .. } = &calls[place];
+    let thread = runtime.and_then(Runtime::thread).map_or("", |thread| thread);
+    let task = runtime.filter(|_| reply.id().is_empty()).map(Runtime::idempotency_key).unwrap_or_default();
+    let is_unique = !id.is_empty() && calls[..place].iter().all(|other| other.id != *id);
+    let identity = if is_unique { id.clone() } else { place.to_string() };
+    format!("{:016x}", stable_hash(&[thread, reply.id(), &task, &identity, name, &args.to_string()]))
+}
+
+/// What is known of the calls that new input left without results.
+pub(super) fn abandoned_results(transcript: &[Message], runtime: &Runtime) -> Vec<Message> {
+    let Some(last) = transcript.iter().rposition(|message| message.role() == Role::Ai) else { return Vec::new() };
+    let (reply, calls) = (&transcript[last], transcript[last].tool_calls());
+    let is_open = |call: &ToolCall| transcript[last..].iter().all(|later| later["tool_call_id"].text() != call.id);
+    let known = |(place, call): (usize, &ToolCall)| match runtime
+        .branch(&key_of(reply, &calls, place, &call.args, Some(runtime)))
+        .memo_as_json()
+        .ok()??
+    {
+        Memo::Done(result) => Message::from_json(result.json()),
+        Memo::Waiting => {
+            Some(Message::tool(call, Err("The user moved on without approving this call, so it was not run.")))
+        }
+        _ => None,
+    };
+    calls.iter().enumerate().filter(|(_, call)| is_open(call)).filter_map(known).collect()
 }
 
 async fn answer_call(
@@ -84,11 +103,20 @@ async fn answer_call(
     if let Some(fault) = &call.fault {
         return refuse(&format!("{fault} The call was not run."));
     }
+    let memo = runtime.map(Runtime::memo).transpose()?.flatten();
+    match memo {
+        Some(Memo::Done(result)) => return Ok(Answer::Ran(result)),
+        Some(Memo::Begun) if !policy.is_repeatable => return refuse(UNKNOWN_OUTCOME),
+        _ => {}
+    }
     let (mut call, mut remark) = (call.clone(), None);
     if policy.needs_approval {
         let runtime = runtime.ok_or_else(|| {
             fail!(MissingCheckpointer, "Tool \"{}\" needs approval, so it runs only in a saved graph.", call.name)
         })?;
+        if memo.is_none() {
+            runtime.note(&Memo::Waiting).await?;
+        }
         let answer = runtime.seek_approval(
             &object! { "type": "approval", "tool": &call.name, "callId": &call.id, "args": &call.args },
         )?;
@@ -109,11 +137,8 @@ async fn answer_call(
     }
     let call = Permitted { key: key_for(&call.args), call, place, remark };
     let Some(runtime) = runtime else { return tools.run(&call, None).await.map(Answer::Ran) };
-    match runtime.memo()? {
-        Memo::Done(result) => return Ok(Answer::Ran(result)),
-        Memo::Begun if !policy.is_repeatable => return refuse(UNKNOWN_OUTCOME),
-        _ if !policy.is_repeatable => runtime.note(&Memo::Begun).await?,
-        _ => {}
+    if !policy.is_repeatable || policy.needs_approval {
+        runtime.note(&Memo::Begun).await?;
     }
     let result = tools.run(&call, Some(runtime)).await;
     match runtime.check_not_paused().and(result) {

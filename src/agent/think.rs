@@ -1,5 +1,6 @@
 //! The model's turn: keep the window within bounds, and get one reply.
 
+use super::calls::abandoned_results;
 use crate::llm::{Call, ChatModel, ToolChoice, add_usage};
 use crate::memory::{SummaryPolicy, Window};
 use crate::state::{Json, Message, Role};
@@ -26,7 +27,10 @@ impl Thinker {
     /// Reads a state's `messages`, `summary` and `usage`, and returns updates to them.
     /// `notes`, from long-term memory, go before the conversation.
     pub async fn think(&self, state: &Json, notes: Option<Message>, call: &Call) -> Result<Json> {
-        let transcript = Message::list(&state["messages"]);
+        let mut transcript = Message::list(&state["messages"]);
+        let mut added =
+            call.runtime.as_ref().map(|runtime| abandoned_results(&transcript, runtime)).unwrap_or_default();
+        transcript.extend_from_slice(&added);
         let this_turn = transcript.iter().rev().take_while(|message| message.role() != Role::Human);
         let is_last_round = this_turn.filter(|message| message.role() == Role::Ai).count() >= self.max_rounds;
         let model =
@@ -64,7 +68,8 @@ impl Thinker {
             reply = reply.with_tool_calls(&[]).with("content", text.as_deref().unwrap_or(OUT_OF_ROUNDS));
         }
         replies.push(reply.clone());
-        Ok(crate::object! { "messages": [reply], "usage": add_usage(&state["usage"], &replies) }
+        added.push(reply);
+        Ok(crate::object! { "messages": added.into_iter().collect::<Json>(), "usage": add_usage(&state["usage"], &replies) }
             .with_some("summary", summary))
     }
 

@@ -64,7 +64,11 @@ fn text_block(text: &str) -> Json {
 fn blocks(message: &Message, echo: &Json, prefix: &str) -> Vec<Json> {
     match message.role() {
         Role::Tool => {
-            let result = object! { "type": "tool_result", "tool_use_id": plain(message["tool_call_id"].text()), "content": message.text() };
+            let content = match &message["content"] {
+                Json::List(parts) => parts.iter().map(user_block).collect(),
+                text => text.clone(),
+            };
+            let result = object! { "type": "tool_result", "tool_use_id": plain(message["tool_call_id"].text()), "content": content };
             vec![result.with_some("is_error", (message["status"].text() == "error").then_some(true))]
         }
         // The provider refuses a thinking block once anything before it has changed.

@@ -31,10 +31,18 @@ pub fn body(prompt: &Prompt) -> Json {
     body.with("tools", prompt.tools.iter().map(tool).collect::<Json>()).with_some("tool_choice", choice)
 }
 
+/// A result can only be text here, so the model is told of any part that it cannot be shown.
+fn result_text(result: &Message) -> String {
+    let others = result["content"].items().iter().map(|part| part["type"].text()).filter(|kind| *kind != "text");
+    others.fold(result.text(), |text, kind| format!("{text}[A part of type {kind} is left out.]"))
+}
+
 fn wire_message(message: &Message, echo: &Json) -> Json {
     match message.role() {
         Role::System => object! { "role": "system", "content": message.text() },
-        Role::Tool => object! { "role": "tool", "tool_call_id": &message["tool_call_id"], "content": message.text() },
+        Role::Tool => {
+            object! { "role": "tool", "tool_call_id": &message["tool_call_id"], "content": result_text(message) }
+        }
         Role::Human | Role::Remove => object! { "role": "user", "content": &message["content"] },
         Role::Ai => {
             let wire_call = |call: &ToolCall| {

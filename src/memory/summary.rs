@@ -10,6 +10,7 @@ const INSTRUCTION: &str = "Summarise the conversation below for an assistant who
     decisions and open questions. Write in the conversation's language, and reply with the summary alone.";
 /// A long tool result says little that its reply does not.
 const MAX_QUOTED_CHARS: usize = 2000;
+const MIN_QUOTED_CHARS: usize = 200;
 
 #[derive(Clone)]
 pub struct SummaryPolicy {
@@ -94,13 +95,18 @@ impl<'a> Window<'a> {
     /// Folds the messages before `cut` into the summary, or fewer if the model cannot take so many.
     /// Returns the summary to store and the model's reply. After a failure the window is as it was.
     pub async fn summarise_to(&mut self, mut cut: usize, model: &ChatModel, call: &Call) -> Result<(Json, Message)> {
+        let mut limit = usize::MAX;
         let reply = loop {
-            let result = model.invoke(&[self.summary_request(cut)], call.unheard()).await;
+            let result = model.invoke(&[self.summary_request(cut, limit)], call.unheard()).await;
             let shorter = (self.start + 1..=self.start.midpoint(cut))
                 .rev()
                 .find(|cut| self.transcript[*cut].role() != Role::Tool);
             match (result, shorter) {
                 (Err(error), Some(shorter)) if error.code() == Code::ModelContextLength => cut = shorter,
+                // One message can be too long by itself, and must not hold up every later summary.
+                (Err(error), None) if error.code() == Code::ModelContextLength && limit > MIN_QUOTED_CHARS => {
+                    limit = limit.min(32 * MAX_QUOTED_CHARS) / 8
+                }
                 (result, _) => break result?,
             }
         };
@@ -111,7 +117,7 @@ impl<'a> Window<'a> {
         Ok((object! { "text": &self.summary, "through": self.transcript[cut - 1].id() }, reply))
     }
 
-    fn summary_request(&self, cut: usize) -> Message {
+    fn summary_request(&self, cut: usize, limit: usize) -> Message {
         let mut text = format!("{INSTRUCTION}\n\n");
         if !self.summary.is_empty() {
             text += &format!("Summary so far: {}\n", self.summary);
@@ -126,7 +132,7 @@ impl<'a> Window<'a> {
             let calls =
                 message.tool_calls().into_iter().map(|call| format!(" [calls {} with {}]", call.name, call.args));
             let said: String = std::iter::once(message.text()).chain(calls).collect();
-            let limit = if message.role() == Role::Tool { MAX_QUOTED_CHARS } else { usize::MAX };
+            let limit = if message.role() == Role::Tool { limit.min(MAX_QUOTED_CHARS) } else { limit };
             text += &format!("{speaker}: {}\n", said.chars().take(limit).collect::<String>());
         }
         Message::human(&text)

@@ -45,6 +45,8 @@ impl<'a> Execution<'a> {
             }
         };
         let saved = from.map(|from| (now.id, &from.values));
+        let memos = from.iter().flat_map(|from| restore::memos(from.entry()));
+        scope.memos.replace(memos.cloned().map(|Question(key, memo)| (key, memo)).collect());
         Ok(Self {
             graph,
             config,
@@ -71,10 +73,7 @@ impl<'a> Execution<'a> {
             Some(parent) => parent.next_child(),
             None => (Name::default(), root_replay(config)),
         };
-        let latest = writer.as_ref().and_then(|writer| writer.latest(&namespace)).filter(|latest| {
-            // A retry that follows a subgraph's success wants a new result from it.
-            config.parent.as_ref().is_none_or(|parent| parent.attempt() == 1 || !latest.entry.plan().tasks.is_empty())
-        });
+        let latest = writer.as_ref().and_then(|writer| writer.latest(&namespace));
         let is_latest = replay
             .as_ref()
             .is_none_or(|replay| latest.as_ref().is_some_and(|latest| latest.entry.id() == replay.checkpoint));
@@ -172,6 +171,7 @@ impl<'a> Execution<'a> {
         let Some(recorder) = &mut self.recorder else { return Ok(()) };
         if !is_latest {
             // History does not change: the step runs again from a copy, with keys of its own.
+            self.scope.memos.take();
             self.now = Moment {
                 id: recorder.writer.new_checkpoint_id(),
                 step: self.now.step + 1,
@@ -187,11 +187,6 @@ impl<'a> Execution<'a> {
         }
         self.endings = finished.into_iter().map(|output| output.map(Ending::Done)).collect();
         self.endings.resize(self.now.agenda.tasks.len(), None);
-        if is_latest {
-            self.scope
-                .memos
-                .replace(restore::memos(from.entry()).cloned().map(|Question(key, memo)| (key, memo)).collect());
-        }
         if self.config.parent.is_none() {
             self.scope.answers.replace(answers::take(given, from.entry(), &self.now, &recorder.writer)?);
         }

@@ -7,7 +7,7 @@ use super::scope::{Answers, Scope};
 use super::{Config, Durability, Event, Finished, Graph, Interrupt, Output, State};
 use crate::error::fail;
 use crate::graph::{Agenda, Breakpoints, Due, NodeId, Shape};
-use crate::journal::{CheckpointId, Note, Question, Source, Status};
+use crate::journal::{CheckpointId, Source, Status};
 use crate::state::Name;
 use crate::{Code, Result};
 
@@ -73,10 +73,7 @@ impl Execution<'_> {
             }
             self.config.abort.check()?;
             // Taking in the input runs nothing that lasts, so it shares the next commit.
-            if self.has_unheard_state
-                || self.now.agenda.tasks.iter().any(|task| task.node != Shape::START)
-                || !self.graph.shape.routers(Shape::START).is_empty()
-            {
+            if self.has_unheard_state || !self.is_taking_input() || !self.graph.shape.routers(Shape::START).is_empty() {
                 self.save_step().await?;
                 self.emit_state();
             }
@@ -90,6 +87,10 @@ impl Execution<'_> {
                 return Ok(Stop::Paused);
             }
         }
+    }
+
+    fn is_taking_input(&self) -> bool {
+        self.now.agenda.tasks.iter().all(|task| task.node == Shape::START)
     }
 
     fn is_at(&self, breakpoints: &[Name]) -> bool {
@@ -123,11 +124,14 @@ impl Execution<'_> {
             wrote |= !writes.is_empty();
             self.recorder.iter_mut().for_each(|recorder| recorder.mark_written(writes));
         }
+        // The first step of a new turn may want to know how far the abandoned one got.
+        if !self.is_taking_input() {
+            self.scope.memos.take();
+        }
         self.move_to(Source::Loop, state, agenda)?;
         self.has_unheard_state |= wrote;
         self.is_spoiled = false;
         self.scope.replay.take();
-        self.scope.memos.take();
         if self.config.parent.is_none() {
             self.scope.answers.replace(Answers::default());
         }
@@ -141,8 +145,15 @@ impl Execution<'_> {
             None => CheckpointId(0, self.scope.platform.random()),
         };
         let next = Moment { id, step: self.now.step.saturating_add(1), source, state, agenda };
+        // Any node may have changed any value in place.
+        let compare = if next.agenda.tasks.is_empty() || (source == Source::Loop && !self.is_taking_input()) {
+            Compare::All
+        } else {
+            Compare::Written
+        };
         if let Some(recorder) = self.recorder.as_mut().filter(|_| self.scope.durability != Durability::Exit) {
-            recorder.checkpoint(&next, if next.agenda.tasks.is_empty() { Compare::All } else { Compare::Written })?;
+            recorder.checkpoint(&next, compare)?;
+            recorder.memos(next.id, &self.scope)?;
         }
         self.endings.clear();
         self.endings.resize(next.agenda.tasks.len(), None);
@@ -191,9 +202,7 @@ impl Execution<'_> {
             if is_new {
                 recorder.checkpoint(&self.now, Compare::All)?;
             }
-            for (key, memo) in self.scope.memos.take() {
-                recorder.writer.note(self.now.id, Note::Memo(Question(key, memo)))?;
-            }
+            recorder.memos(self.now.id, &self.scope)?;
             if is_new {
                 let mut endings =
                     self.endings.iter().enumerate().filter_map(|(place, ending)| Some((place, ending.as_ref()?)));

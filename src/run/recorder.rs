@@ -146,6 +146,15 @@ impl Recorder {
         self.writer.note(checkpoint, Note::Task(place as u32, outcome))
     }
 
+    /// Records all that tasks have noted, at a checkpoint that does not have it yet.
+    pub fn memos(&self, checkpoint: CheckpointId, scope: &Scope) -> Result<()> {
+        scope
+            .memos
+            .borrow()
+            .iter()
+            .try_for_each(|(key, memo)| self.writer.note(checkpoint, Note::Memo(Question(key.clone(), memo.clone()))))
+    }
+
     fn store_write(&self, write: &Write) -> Result<StoredWrite> {
         let name = self.shape.channel_name(write.channel);
         let change = self

@@ -16,12 +16,19 @@ pub struct Runtime(Rc<Task>);
 struct Task {
     scope: Rc<Scope>,
     origin: Origin,
-    /// The task that this is a branch of, and a number that tells it from the other branches.
-    trunk: Option<(Runtime, u32)>,
+
+    trunk: Option<Branch>,
     asked: Cell<u32>,
     subgraphs: Cell<u32>,
     /// Kept here, and not only in the error, so that a `catch` cannot swallow it.
     pause: RefCell<Option<Vec<Interrupt>>>,
+}
+
+struct Branch {
+    trunk: Runtime,
+    name: Name,
+    /// Tells its questions and subgraphs from those of the other branches.
+    number: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +57,7 @@ impl Runtime {
         Self::with_trunk(scope, origin, None)
     }
 
-    fn with_trunk(scope: &Rc<Scope>, origin: Origin, trunk: Option<(Runtime, u32)>) -> Self {
+    fn with_trunk(scope: &Rc<Scope>, origin: Origin, trunk: Option<Branch>) -> Self {
         let (asked, subgraphs, pause) = Default::default();
         Self(Rc::new(Task { scope: scope.clone(), origin, trunk, asked, subgraphs, pause }))
     }
@@ -59,11 +66,11 @@ impl Runtime {
     /// subgraphs are told apart by `name`, and not by an order that could differ next time.
     pub fn branch(&self, name: &str) -> Self {
         let number = (stable_hash(&[name]) as u32 ^ self.branch_number().rotate_left(7)) | 1 << 31;
-        Self::with_trunk(&self.0.scope, self.0.origin, Some((self.clone(), number)))
+        Self::with_trunk(&self.0.scope, self.0.origin, Some(Branch { trunk: self.clone(), name: name.into(), number }))
     }
 
     fn branch_number(&self) -> u32 {
-        self.0.trunk.as_ref().map_or(0, |(_, number)| *number)
+        self.0.trunk.as_ref().map_or(0, |branch| branch.number)
     }
 
     pub(super) fn scope(&self) -> &Scope {
@@ -94,7 +101,18 @@ impl Runtime {
 
     /// The same on every retry and resumption of this task, and on no other task.
     pub fn idempotency_key(&self) -> String {
-        format!("{:016x}-{}", self.0.origin.checkpoint.1, self.slot())
+        let (random, slot) = self.key_parts();
+        format!("{random:016x}-{slot}")
+    }
+
+    /// Numbers cross to a host far faster than text does.
+    pub(crate) fn key_parts(&self) -> (u64, u32) {
+        (self.0.origin.checkpoint.1, self.slot())
+    }
+
+    /// A branch's memo goes by its name alone, so that it still applies after the state is updated.
+    fn memo_key(&self) -> Name {
+        self.0.trunk.as_ref().map_or_else(|| self.idempotency_key().into(), |branch| branch.name.clone())
     }
 
     fn slot(&self) -> u32 {
@@ -153,7 +171,7 @@ impl Runtime {
 
     pub(super) fn pause(&self, interrupts: &[Interrupt]) -> Error {
         self.0.pause.borrow_mut().get_or_insert_default().extend_from_slice(interrupts);
-        self.0.trunk.as_ref().map_or_else(paused, |(trunk, _)| trunk.pause(interrupts))
+        self.0.trunk.as_ref().map_or_else(paused, |branch| branch.trunk.pause(interrupts))
     }
 
     /// An error to pass on if the task has paused.
@@ -166,12 +184,23 @@ impl Runtime {
     }
 
     /// What this task last noted, in this attempt or one that was cut off.
-    pub fn memo(&self) -> Result<Memo> {
-        let noted = self.scope().memos.borrow().get(self.idempotency_key().as_str()).cloned();
+    pub fn memo(&self) -> Result<Option<Memo>> {
+        self.memo_as(|patch| self.writer()?.saver().codec().read(None, patch))
+    }
+
+    /// Like [`memo`](Self::memo), but a result is Rust data even if a host's tool gave it.
+    pub fn memo_as_json(&self) -> Result<Option<Memo>> {
+        self.memo_as(|patch| (&JsonCodec as &dyn Codec).read(None, patch))
+    }
+
+    fn memo_as(&self, read: impl Fn(&str) -> Result<Value>) -> Result<Option<Memo>> {
+        let noted = self.scope().memos.borrow().get(&self.memo_key()).cloned();
         Ok(match noted.as_ref().map(|patch| &*patch.0) {
-            None | Some(Memo::NOTHING) => Memo::Nothing,
-            Some(Memo::BEGUN) => Memo::Begun,
-            Some(patch) => Memo::Done(self.writer()?.saver().codec().read(None, patch)?),
+            None => None,
+            Some(Memo::NOTHING) => Some(Memo::Nothing),
+            Some(Memo::BEGUN) => Some(Memo::Begun),
+            Some(Memo::WAITING) => Some(Memo::Waiting),
+            Some(patch) => Some(Memo::Done(read(patch)?)),
         })
     }
 
@@ -180,10 +209,11 @@ impl Runtime {
         let Some(writer) = &self.scope().writer else { return Ok(()) };
         let patch = Patch(match memo {
             Memo::Nothing => Memo::NOTHING.into(),
+            Memo::Waiting => Memo::WAITING.into(),
             Memo::Begun => Memo::BEGUN.into(),
             Memo::Done(value) => writer.saver().codec().write(value, "result")?.into(),
         });
-        let (id, checkpoint) = (Name::from(self.idempotency_key()), self.0.origin.checkpoint);
+        let (id, checkpoint) = (self.memo_key(), self.0.origin.checkpoint);
         self.scope().memos.borrow_mut().insert(id.clone(), patch.clone());
         // Under `Exit`, a memo is recorded with the checkpoint, when the run stops.
         if self.scope().durability == Durability::Exit {
@@ -212,12 +242,15 @@ impl Runtime {
 /// How far a task got with something that must not happen twice.
 pub enum Memo {
     Nothing,
+    /// For approval, so it has certainly not begun.
+    Waiting,
     Begun,
     Done(Value),
 }
 
 impl Memo {
     const NOTHING: &str = "null";
+    const WAITING: &str = "false";
     const BEGUN: &str = "true";
 }
 

@@ -14,6 +14,8 @@ use super::{Json, Name};
 
 /// A shorter string is cheaper to write again than to extend.
 const MIN_EXTENDED_TEXT: usize = 64;
+/// A list that has shrunk by more is cheaper to write again than to search.
+const MAX_EDITED_SHRINKAGE: usize = 16;
 
 pub fn diff(before: Option<&Json>, after: &Json) -> Json {
     let mut differ = Differ::default();
@@ -79,6 +81,9 @@ impl Differ {
 
     /// Returns whether editing is better than replacing.
     fn list(&mut self, before: &[Json], after: &[Json]) -> bool {
+        if after.len() * MAX_EDITED_SHRINKAGE < before.len() {
+            return false;
+        }
         let (mut old, mut new, mut kept) = (0, 0, 0);
         // Keeps the search for matching items linear.
         let mut budget = 2 * (before.len() + after.len());

@@ -77,7 +77,7 @@ async fn classify(model: &ChatModel, state: &Json, runtime: &Runtime) -> Result<
 async fn answer(thinker: &Thinker, state: &Json, runtime: &Runtime) -> Result<Update> {
     let update = thinker.think(state, None, &runtime.into()).await?;
     let says_nothing = |reply: &Message| reply.text().trim().is_empty() && reply.tool_calls().is_empty();
-    if Message::list(&update["messages"]).iter().any(says_nothing) {
+    if Message::list(&update["messages"]).last().is_some_and(says_nothing) {
         return Err(Error::new(Code::ModelInvalidOutput, "The model's reply was empty."));
     }
     Ok(Update::from(&update))

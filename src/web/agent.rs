@@ -72,7 +72,7 @@ impl Toolbox for JsToolbox {
     ) -> LocalBoxFuture<'_, Result<Value>> {
         let edited = remark.as_ref().map(|remark| tuple![call.args.to_string(), remark]);
         let call = Call::start(runtime, |ticket| {
-            drop(self.start.call1(&JsValue::UNDEFINED, &tuple![ticket, *place, key, edited]))
+            self.start.call1(&JsValue::UNDEFINED, &tuple![ticket, *place, key, edited]).map(drop)
         });
         call.map_ok(|mut output| output.writes.pop().map_or(Json::Null.into(), |write| write.value)).boxed_local()
     }

@@ -34,12 +34,31 @@ extern "C" {
     fn js_duplicate(this: &Host, value: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, catch, js_name = shouldRetry)]
     fn js_should_retry(this: &Host, node: usize, error: JsValue) -> Result<bool, JsValue>;
-    #[wasm_bindgen(method, js_name = accept)]
-    fn js_accept(this: &Host, ticket: u32, update: &JsValue);
-    #[wasm_bindgen(method, js_name = call)]
-    fn js_call(this: &Host, ticket: u32, node: usize, step: i32, key: &str, input: &JsValue, is_sent: bool);
-    #[wasm_bindgen(method, js_name = route)]
-    fn js_route(this: &Host, ticket: u32, router: usize, step: i32, key: &str, state: &JsValue);
+    #[wasm_bindgen(method, catch, js_name = accept)]
+    fn js_accept(this: &Host, ticket: u32, update: &JsValue) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch, js_name = call)]
+    fn js_call(
+        this: &Host,
+        ticket: u32,
+        node: usize,
+        step: i32,
+        high: u32,
+        low: u32,
+        slot: u32,
+        input: &JsValue,
+        is_sent: bool,
+    ) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch, js_name = route)]
+    fn js_route(
+        this: &Host,
+        ticket: u32,
+        router: usize,
+        step: i32,
+        high: u32,
+        low: u32,
+        slot: u32,
+        state: &JsValue,
+    ) -> Result<(), JsValue>;
     #[wasm_bindgen(method, js_name = cancel)]
     fn js_cancel(this: &Host);
     #[wasm_bindgen(method)]
@@ -74,11 +93,13 @@ pub fn runtime_of(ticket: u32) -> Result<Runtime> {
 pub struct Call(u32);
 
 impl Call {
-    pub fn start(runtime: Option<&Runtime>, begin: impl FnOnce(u32)) -> Self {
+    pub fn start(runtime: Option<&Runtime>, begin: impl FnOnce(u32) -> Result<(), JsValue>) -> Self {
         let ticket = LAST_TICKET.get().wrapping_add(1);
         LAST_TICKET.set(ticket);
         SLOTS.with_borrow_mut(|slots| slots.insert(ticket, Slot { runtime: runtime.cloned(), ..Slot::default() }));
-        begin(ticket);
+        if let Err(thrown) = begin(ticket) {
+            task_end(ticket, true, thrown);
+        }
         Self(ticket)
     }
 }
@@ -159,15 +180,18 @@ impl Program for Host {
             TaskInput::State(state) => (slots(state), false),
             TaskInput::Sent(argument) => (unwrap(argument).clone(), true),
         };
-        let key = runtime.idempotency_key();
-        Call::start(Some(runtime), |ticket| self.js_call(ticket, node, runtime.step(), &key, &input, is_sent))
-            .boxed_local()
+        let (high, low, slot) = key_of(runtime);
+        Call::start(Some(runtime), |ticket| {
+            self.js_call(ticket, node, runtime.step(), high, low, slot, &input, is_sent)
+        })
+        .boxed_local()
     }
 
     fn route(&self, router: usize, state: &[Option<Value>], runtime: &Runtime) -> LocalBoxFuture<'_, Result<Vec<Due>>> {
-        let key = runtime.idempotency_key();
-        let call =
-            Call::start(Some(runtime), |ticket| self.js_route(ticket, router, runtime.step(), &key, &slots(state)));
+        let (high, low, slot) = key_of(runtime);
+        let call = Call::start(Some(runtime), |ticket| {
+            self.js_route(ticket, router, runtime.step(), high, low, slot, &slots(state))
+        });
         call.map_ok(|output| output.next).boxed_local()
     }
 
@@ -192,6 +216,11 @@ impl Host {
         };
         self.hear(namespace, event);
     }
+}
+
+fn key_of(runtime: &Runtime) -> (u32, u32, u32) {
+    let (random, slot) = runtime.key_parts();
+    ((random >> 32) as u32, random as u32, slot)
 }
 
 /// An array with a hole for each empty channel.

@@ -11,7 +11,7 @@ import { gate } from "../conformance/helper.mjs";
 import { checks } from "../helpers/in-page.mjs";
 import { startSite } from "../helpers/site.mjs";
 
-const SMALL_QUOTA = 'user_pref("dom.quotaManager.temporaryStorage.fixedLimit", 2048);';
+const SMALL_QUOTA = 'user_pref("dom.quotaManager.temporaryStorage.fixedLimit", 2048); ';
 
 /** Runs `work(lib)`, given as source text, in a new Firefox. */
 async function inFirefox(t, work, preferences = "") {

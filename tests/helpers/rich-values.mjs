@@ -1,7 +1,13 @@
 /** A value of each kind that storage must keep. The stored fixtures hold these, so entries are never changed. */
 export function richValues(lib) {
   const failure = Object.assign(new RangeError("too many", { cause: 7 }), { code: "E_MANY" });
-  failure.stack = "RangeError: too many";
+  // In Firefox, assigning the stack would make it enumerable.
+  Object.defineProperty(failure, "stack", {
+    value: "RangeError: too many",
+    enumerable: false,
+    configurable: true,
+    writable: true,
+  });
   return {
     JSON: { text: "Zoë 東京 🧳\0", numbers: [0.1, -7, 2 ** 53, 1e-300], none: null, yes: true },
     undefined: [undefined, { missing: undefined }],

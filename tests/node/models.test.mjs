@@ -303,3 +303,87 @@ test("LangChain's messages, model and tools work in our graph, and our messages 
     [lib.SystemMessage, lib.HumanMessage, lib.AIMessage, lib.ToolMessage, lib.AIMessage],
   );
 });
+
+test("a call that has run does not run again after an update, and new input learns of it", async (t) => {
+  const { model, requests } = await modelOn(
+    t,
+    callsOn("go", [
+      ["mail", {}],
+      ["refund", {}],
+    ]),
+  );
+  const runs = [];
+  const tools = ["mail", "refund"].map((name) =>
+    tool(() => runs.push(name) && `${name} done`, { name, needsApproval: name === "refund" }),
+  );
+  const agent = createAgent({ model, tools, checkpointer: new MemorySaver() });
+  await agent.invoke({ messages: "go" }, thread());
+  await agent.updateState(thread(), { summary: undefined });
+  assert.equal((await agent.invoke(null, thread())).__interrupt__.length, 1);
+  await agent.invoke({ messages: "Never mind." }, thread());
+  const [, , mail, refund] = requests.at(-1).body.messages;
+  assert.deepEqual([runs, mail.content, /was not run/.test(refund.content)], [["mail"], "mail done", true]);
+});
+
+test("approval cannot be skipped by accident", async () => {
+  assert.throws(() => tool(() => "", { name: "refund", needsApproval: () => true }), { code: "INVALID_ARGUMENT" });
+  const refund = tool(() => assert.fail("It ran."), { name: "refund", needsApproval: true });
+  await assert.rejects(chat(lib, new MemorySaver(), (_, runtime) => refund.invoke({}, runtime)).invoke({}, thread()), {
+    code: "APPROVAL_REQUIRED",
+  });
+});
+
+test("rows that look like content parts reach the model", async (t) => {
+  const { model, requests } = await modelOn(t, callsOn("go", [["cards", {}]]));
+  await createAgent({
+    model,
+    tools: [tool(() => [{ type: "card", card: { last4: "4242" } }], { name: "cards" })],
+  }).invoke({ messages: "go" });
+  assert.match(requests[1].body.messages.at(-1).content, /4242/);
+});
+
+test("one message that is too long does not stop later summaries", async (t) => {
+  const overflow = refuse(400, { code: "context_length_exceeded" });
+  const { model } = await modelOn(t, (body, response) =>
+    JSON.stringify(body).length > 5000 ? overflow(body, response) : streamOf("Fine."),
+  );
+  const agent = createAgent({ model, checkpointer: new MemorySaver() });
+  await assert.rejects(agent.invoke({ messages: "word ".repeat(5000) }, thread()), { code: "MODEL_CONTEXT_LENGTH" });
+  assert.equal((await agent.invoke({ messages: "Hi" }, thread())).summary.text, "Fine.");
+});
+
+test("calls that are sent one by one run once each, and parallel hand-overs all arrive", async () => {
+  const tool_calls = [1, 2].map((n) => ({ id: `c${n}`, name: "pass", args: { n } }));
+  const input = { messages: [new lib.AIMessage({ tool_calls })] };
+  const passing = (give) =>
+    new lib.ToolNode([langchainTool(give, { name: "pass", schema: z.object({ n: z.number() }) })]);
+  const sending = new lib.StateGraph(lib.MessagesAnnotation)
+    .addNode(
+      "tools",
+      passing(({ n }) => `got ${n}`),
+    )
+    .addConditionalEdges(lib.START, (state) =>
+      tool_calls.map((call) => new lib.Send("tools", { ...state, lg_tool_call: call })),
+    )
+    .compile();
+  const handOver = passing(({ n }) => new Command({ graph: Command.PARENT, goto: new lib.Send("work", { n }) }));
+  const handing = new lib.StateGraph(lib.MessagesAnnotation)
+    .addNode("desk", chat(lib, undefined, handOver), { ends: ["work"] })
+    .addNode("work", ({ n }) => ({ messages: `got ${n}` }))
+    .addEdge(lib.START, "desk")
+    .compile();
+  for (const graph of [sending, handing])
+    assert.deepEqual(
+      (await graph.invoke(input)).messages.slice(1).map(({ content }) => content),
+      ["got 1", "got 2"],
+    );
+});
+
+test("a LangChain prompt pipes into our model", async (t) => {
+  const { model } = await modelOn(t, ({ messages }) => streamOf(messages[0].content));
+  const { ChatPromptTemplate } = await import("@langchain/core/prompts");
+  assert.equal(
+    (await ChatPromptTemplate.fromTemplate("To {city}").pipe(model).invoke({ city: "Graz" })).content,
+    "To Graz",
+  );
+});

@@ -257,3 +257,39 @@ test("names stay text in a Mermaid chart", () => {
   assert.match(chart, /__start__ --> __node_1__;/);
   assert.match(chart, /__node_2__\("say #34;hi#34; #60;b#62;"\)/);
 });
+
+test("a subgraph's work is not repeated after a sibling's failure, or on a retry", async () => {
+  const runs = tally();
+  const slow = (_, { signal }) =>
+    new Promise((resolve) => runs.hit("slow") && signal.addEventListener("abort", () => resolve({})));
+  const fails = () => new Promise((resolve, reject) => setImmediate(runs.hit("fails") === 1 ? reject : resolve));
+  const beside = fan(lib, logged(lib), { inner: pipeline(lib, { slow }, {}), fails }).compile(saved());
+  await assert.rejects(beside.invoke({}, thread()));
+  await beside.invoke(null, thread());
+
+  const paying = pipeline(lib, { pay: () => ({ value: runs.hit("pay") }) }, {});
+  const outer = (state, runtime) =>
+    paying
+      .invoke(state, runtime)
+      .then((result) => (runs.hit("outer") === 1 ? Promise.reject(new Error("once")) : result));
+  await pipeline(lib, { outer: [outer, { retryPolicy: { initialInterval: 0, jitter: false } }] }).invoke({}, thread());
+  assert.deepEqual(runs.counts, { slow: 1, fails: 2, pay: 1, outer: 2 });
+});
+
+test("a value that throws when it is read fails its own run and no other", async () => {
+  const hostile = {
+    get broken() {
+      throw new Error("unreadable");
+    },
+  };
+  const graph = pipeline(lib, { read: mark("read") });
+  const sending = line(lib, logged(lib), marks("a"))
+    .addConditionalEdges(START, () => new lib.Send("a", hostile))
+    .compile();
+  await assert.rejects(collect(sending.stream({}, { streamMode: "messages" })), /unreadable/);
+  await assert.rejects(
+    collect(pipeline(lib, { write: () => ({ value: hostile }) }).stream({}, thread("t1", { durability: "exit" }))),
+    /unreadable/,
+  );
+  assert.deepEqual((await graph.invoke({}, thread())).log, ["read"]);
+});

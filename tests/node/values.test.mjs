@@ -79,6 +79,14 @@ test("a change in place is saved, whether the run then ends, pauses or fails", a
   }
 });
 
+test("a change in place is saved before the next step", async () => {
+  const graph = pipeline(lib, {
+    change: ({ value }) => void value.n++,
+    reload: async () => ({ other: (await stored(graph)).value }),
+  });
+  assert.deepEqual((await graph.invoke({ value: { n: 0 } }, thread())).other, { n: 1 });
+});
+
 test("changing what was handed out alters neither history nor the next run", async () => {
   const graph = chat(lib, new lib.MemorySaver());
   const spoil = ({ messages }) => {

@@ -1,4 +1,6 @@
 // Compiled against the built declarations. Each `@ts-expect-error` fails the check if its line compiles.
+
+import type { ChatOpenAI } from "@langchain/openai";
 import {
   AIMessage,
   Annotation,
@@ -35,6 +37,7 @@ const Order = Annotation.Root({
   note: Annotation<string>(),
   items: Annotation<string[], string>({ reducer: (all, one) => [...all, one], default: () => [] }),
 });
+declare const foreign: ChatOpenAI;
 const apart: GraphNode<typeof Order> = (state) => ({ note: state.status });
 
 const builder = new StateGraph(Order)
@@ -43,6 +46,8 @@ const builder = new StateGraph(Order)
     return { status: "paid", items: "tea", messages: [["ai", "Paid."], new AIMessage("Thanks.")] };
   })
   .addNode("silent", () => {})
+  .addNode("foreign", async (state) => ({ messages: [await foreign.invoke(state.messages)] }))
+  .addNode("declared", (): Command => new Command({ update: { note: "" }, goto: "pay" }))
   .addNode("jump", (state) =>
     state.note ? new Command({ update: { items: new Overwrite(["tea"]) }, goto: "pay" }) : { note: "none" },
   )

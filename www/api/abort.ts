@@ -6,7 +6,7 @@ type Stop = (reason: unknown) => void;
 const stopsOf = new WeakMap<AbortSignal, Set<Stop>>();
 
 /** A signal gets one listener however many calls share it, because Node warns of more than ten. */
-function stops(signal: AbortSignal): Set<Stop> {
+export function stops(signal: AbortSignal): Set<Stop> {
   const known = stopsOf.get(signal);
   if (known) return known;
   const created = new Set<Stop>();

@@ -1,3 +1,5 @@
+import { Command as CommandClass } from "./graph/commands.js";
+
 export { type AgentOptions, type AgentState, createAgent } from "./agents/agent.js";
 export {
   type Approval,
@@ -26,7 +28,6 @@ export {
 } from "./errors.js";
 export { type ConditionalEdgeRouter, type GraphNode, type NodeOptions, StateGraph } from "./graph/builder.js";
 export {
-  Command,
   END,
   INTERRUPT,
   type Interrupt,
@@ -41,10 +42,10 @@ export {
 export { CompiledStateGraph, type Drawing } from "./graph/compiled.js";
 export type {
   Durability,
+  LangGraphRunnableConfig,
   RunnableConfig,
   RunOptions,
   Runtime,
-  Runtime as LangGraphRunnableConfig,
   StreamMode,
 } from "./graph/config.js";
 export { getConfig, getCurrentTaskInput, getStore, getWriter, interrupt, writer } from "./graph/context.js";
@@ -92,3 +93,11 @@ export { type Prices, type Totals, totalUsage } from "./models/usage.js";
 export { IndexedDBSaver, MemorySaver, type Retention, Saver, type ThreadInfo } from "./storage/savers.js";
 export { BaseStore, IndexedDBStore, InMemoryStore, type Item } from "./storage/stores.js";
 export { ready, type WasmSource } from "./wasm.js";
+
+/** As a type with no arguments it stands for every command, while `new Command` infers what it is given. */
+export type Command<Resume = unknown, Update = Record<string, unknown>, Node extends string = string> = CommandClass<
+  Resume,
+  Update,
+  Node
+>;
+export const Command = CommandClass;

@@ -15,14 +15,6 @@ use super::layout::{HEADS, ROWS, read_head, row_key, write_head};
 use crate::journal::Write;
 use crate::{Code, Result};
 
-#[wasm_bindgen]
-extern "C" {
-    type Committable;
-    /// Saves waiting for the remaining requests' events.
-    #[wasm_bindgen(method, catch)]
-    fn commit(this: &Committable) -> Result<(), JsValue>;
-}
-
 pub struct Request {
     pub write: Rc<Write>,
     pub done: oneshot::Sender<Result<bool>>,
@@ -82,8 +74,10 @@ async fn transact(database: &IdbDatabase, batch: &[Request]) -> Result<Vec<bool>
             check.result().ok().filter(|head| !head.is_undefined()).map(|head| read_head(&head).1.end)
         };
         let matches: Vec<_> = checks.iter().zip(expected).map(|(check, expected)| found(check) == expected).collect();
-        let _ =
-            if matches.contains(&false) { deciding.abort() } else { deciding.unchecked_ref::<Committable>().commit() };
+        // There is no `commit()` here: Firefox would then keep the head though a row had failed to fit.
+        if matches.contains(&false) {
+            let _ = deciding.abort();
+        }
         matches
     });
 

@@ -4,6 +4,7 @@ import { StateGraph } from "../graph/builder.js";
 import { END, START } from "../graph/commands.js";
 import type { CompiledStateGraph } from "../graph/compiled.js";
 import type { Runtime } from "../graph/config.js";
+import { DEFAULT_RECURSION_LIMIT } from "../graph/run.js";
 import { Annotation, MessagesValue } from "../graph/state.js";
 import type { AIMessage } from "../messages/classes.js";
 import { type Bindable, ChatModel } from "../models/chat-model.js";
@@ -89,8 +90,8 @@ export function createAgent(options: AgentOptions): Agent {
     });
     const update = decode(
       await request.send((ticket, onToken, stopper) => think(json, fetches, ticket, onToken, stopper)),
-    ) as { messages: [AIMessage] };
-    request.conclude(update.messages[0]);
+    ) as { messages: AIMessage[] };
+    request.conclude(update.messages.at(-1) as AIMessage);
     return update;
   }
 
@@ -101,5 +102,5 @@ export function createAgent(options: AgentOptions): Agent {
     .addConditionalEdges("model", toolsCondition, ["tools", END])
     .addEdge("tools", "model")
     .compile({ checkpointer, store, name })
-    .withConfig({ recursionLimit: 2 * maxRounds + 2 });
+    .withConfig({ recursionLimit: Math.max(2 * maxRounds + 2, DEFAULT_RECURSION_LIMIT) });
 }

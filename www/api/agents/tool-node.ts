@@ -9,7 +9,7 @@ import { AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "../mess
 import { type MessageLike, toMessage } from "../messages/coerce.js";
 import { newMessageId } from "../messages/reducer.js";
 import { toStored } from "../models/request.js";
-import { toToolMessage } from "./tool.js";
+import { APPROVED, toToolMessage } from "./tool.js";
 
 /** A tool of ours or of LangChain's. */
 export interface Runnable {
@@ -56,7 +56,9 @@ export class ToolNode {
   invoke(input: { messages: readonly MessageLike[] }, config?: RunnableConfig): Promise<{ messages: ToolMessage[] }>;
   async invoke(input: Input, config: RunnableConfig = {}): Promise<unknown> {
     const task = taskOf(config) ?? currentTask();
-    const reply = openCalls(messagesOf(input), task);
+    // A Send can hand the node a single call.
+    const sent = (input as { lg_tool_call?: ToolCall }).lg_tool_call;
+    const reply = sent ? new AIMessage({ tool_calls: [sent] }) : openCalls(messagesOf(input), task);
     const calls = [...reply.tool_calls, ...reply.invalid_tool_calls] as ToolCall[];
     const tools = this.tools.map(({ name, repeatable, needsApproval }) => ({ name, repeatable, needsApproval }));
     const request = JSON.stringify({ reply: (toStored([reply]) as unknown[])[0], tools });
@@ -76,7 +78,11 @@ export class ToolNode {
           task.runtime.metadata.langgraph_step,
           key,
         );
-      this.#run(call, { ...(branch?.runtime ?? config), idempotencyKey: key, state: input }, branch).then(
+      this.#run(
+        call,
+        { ...(branch?.runtime ?? config), idempotencyKey: key, state: input, [APPROVED]: call.name },
+        branch,
+      ).then(
         (result) => {
           if (edited && result instanceof ToolMessage) result.content = result.text + edited[1];
           taskWrite(ticket, 0, result, false);

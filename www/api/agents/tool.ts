@@ -1,7 +1,7 @@
 import { errorOf, refuseOthers } from "../errors.js";
 import { type AnyCommand, isCommand } from "../graph/commands.js";
 import type { RunnableConfig, Runtime } from "../graph/config.js";
-import { inTask, taskOf } from "../graph/context.js";
+import { currentTask, inTask, taskOf } from "../graph/context.js";
 import { validate } from "../graph/standard-schema.js";
 import { type ContentPart, type MessageContent, type ToolCall, ToolMessage } from "../messages/classes.js";
 import { isForeignMessage, toMessage } from "../messages/coerce.js";
@@ -34,6 +34,7 @@ export interface ToolRuntime<State = unknown, Context = unknown> extends Runtime
   toolCall: ToolCall;
   toolCallId: string;
   state: State;
+  config: RunnableConfig<Context>;
 }
 
 export interface Tool<Args = never, Result = unknown, Given extends Schema = Schema>
@@ -45,6 +46,9 @@ export interface Tool<Args = never, Result = unknown, Given extends Schema = Sch
   invoke(args: Args, config?: RunnableConfig): Promise<Result>;
 }
 
+/** The key under which a ToolNode names the tool whose call it has cleared. */
+export const APPROVED = Symbol("approved");
+
 const isCall = (input: unknown): input is ToolCall => (input as ToolCall | undefined)?.type === "tool_call";
 
 function toContent(result: unknown): MessageContent {
@@ -52,7 +56,11 @@ function toContent(result: unknown): MessageContent {
   const isParts =
     Array.isArray(result) &&
     result.length > 0 &&
-    result.every((part) => typeof part?.type === "string" && part.type in part);
+    result.every(
+      (part) =>
+        (part?.type === "text" && typeof part.text === "string" && Object.keys(part).length === 2) ||
+        (part?.type === "image_url" && part.image_url),
+    );
   return isParts
     ? (result as ContentPart[])
     : (JSON.stringify(result, (_, value) => (typeof value === "bigint" ? String(value) : value)) ?? "");
@@ -82,13 +90,30 @@ export function tool<
   refuseOthers(options, ["name", "description", "schema", "repeatable", "needsApproval", "responseFormat"], "tool");
   if (typeof run !== "function" || !options.name)
     throw errorOf("INVALID_ARGUMENT", "A tool needs a function and a name.");
+  for (const key of ["needsApproval", "repeatable"] as const) {
+    if (typeof (options[key] ?? false) !== "boolean")
+      throw errorOf("INVALID_ARGUMENT", `${key} must be true or false.`);
+  }
   const checker = options.schema && toStandardSchema(options.schema);
 
   async function invoke(input: unknown, config: RunnableConfig = {}): Promise<unknown> {
     const call = isCall(input) ? input : undefined;
+    if (
+      options.needsApproval &&
+      (call || (taskOf(config) ?? currentTask())) &&
+      (config as { [APPROVED]?: string })[APPROVED] !== options.name
+    ) {
+      throw errorOf(
+        "APPROVAL_REQUIRED",
+        `Tool "${options.name}" needs approval, so its calls must go through a ToolNode.`,
+      );
+    }
     const given = call ? call.args : input;
     const args = checker ? await validate(checker, given, "arguments", "INVALID_TOOL_ARGUMENTS") : given;
-    const runtime = (call ? { ...config, toolCall: call, toolCallId: call.id } : config) as ToolRuntime<State, Context>;
+    const runtime = (call ? { ...config, toolCall: call, toolCallId: call.id, config } : config) as ToolRuntime<
+      State,
+      Context
+    >;
     const result: unknown = await inTask(taskOf(config), () => run(args as Args, runtime));
     const [content, artifact] = options.responseFormat === "content_and_artifact" ? (result as unknown[]) : [result];
     return call ? toToolMessage(content, call, artifact) : content;

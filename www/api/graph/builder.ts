@@ -9,7 +9,8 @@ import { isStandardSchema } from "./standard-schema.js";
 import { AnnotationRoot, Field, fieldsOf, type StateLike } from "./state.js";
 
 type MaybePromise<T> = T | Promise<T>;
-type AnyNodeCommand<Update> = Command<unknown, Update, string>;
+// A node may be declared to return a bare `Command`. `OnlyKnownKeys` checks one that says more.
+type AnyNodeCommand<Update> = Command<unknown, Update | Record<string, unknown>, string>;
 
 export type NodeResult<Update> =
   | Update
@@ -21,10 +22,11 @@ export type NodeResult<Update> =
   | void;
 
 /** A node's type, for a function that is written apart from its graph: `GraphNode<typeof State>`. */
-export type GraphNode<Of extends { State: unknown; Update: unknown }, Context = unknown> = (
-  state: Of["State"],
-  runtime: Runtime<Context>,
-) => MaybePromise<NodeResult<Of["Update"]>>;
+export type GraphNode<
+  Of extends { State: unknown; Update: unknown },
+  Context = unknown,
+  _Ends extends string = string,
+> = (state: Of["State"], runtime: Runtime<Context>) => MaybePromise<NodeResult<Of["Update"]>>;
 
 export type ConditionalEdgeRouter<Of extends { State: unknown }, Context = unknown, Node extends string = string> = (
   state: Of["State"],

@@ -48,11 +48,16 @@ export class Command<Resume = unknown, Update = never, Node extends string = nev
   readonly goto: Destination<Node>[];
   readonly graph: string | undefined;
 
-  constructor({ resume, update, goto = [], graph }: CommandFields<Resume, Update, Node>) {
+  constructor({ resume, update, goto, graph }: CommandFields<Resume, Update, Node>) {
     this.resume = resume;
     this.update = update;
-    this.goto = Array.isArray(goto) ? goto : [goto];
+    this.goto = Array.isArray(goto) ? goto : goto ? [goto] : [];
     this.graph = graph;
+  }
+
+  /** @internal LangChain's tools pass on what has this mark, and turn anything else into text. */
+  get lc_direct_tool_output(): true {
+    return true;
   }
 }
 

@@ -63,11 +63,13 @@ export class CompiledStateGraph<
   Out = State,
   Context = unknown,
 > {
+  name: string | undefined;
   readonly #engine: Engine;
   readonly #defaults: RunOptions | undefined;
 
   /** @internal */
   constructor(engine: Engine, defaults?: RunOptions) {
+    this.name = engine.options.name;
     this.#engine = engine;
     this.#defaults = defaults;
   }
@@ -77,8 +79,9 @@ export class CompiledStateGraph<
     return this.#engine;
   }
 
-  get name(): string | undefined {
-    return this.#engine.options.name;
+  /** @internal Without this, LangChain's `pipe` would take it for an empty map of steps. */
+  get lc_runnable(): true {
+    return true;
   }
 
   get checkpointer(): Saver | undefined {
@@ -114,13 +117,23 @@ export class CompiledStateGraph<
     return values;
   }
 
-  batch(
+  /** With `returnExceptions`, a run's error takes the place of its result. */
+  async batch(
     inputs: Input<In, Update, Node>[],
     options?: RunnableConfig<Context> | RunnableConfig<Context>[],
+    { returnExceptions = false } = {},
   ): Promise<(Out & Paused)[]> {
-    return Promise.all(
-      inputs.map((input, place) => this.invoke(input, Array.isArray(options) ? options[place] : options)),
-    );
+    const optionsAt = (place: number) => (Array.isArray(options) ? options[place] : options);
+    const [results, waiting]: [(Out & Paused)[], Iterable<[number, Input<In, Update, Node>]>] = [[], inputs.entries()];
+    const lane = async () => {
+      for (const [place, input] of waiting) {
+        results[place] = await this.invoke(input, optionsAt(place)).catch((error) =>
+          returnExceptions ? error : Promise.reject(error),
+        );
+      }
+    };
+    await Promise.all(inputs.slice(0, optionsAt(0)?.maxConcurrency).map(lane));
+    return results;
   }
 
   /** The run does not wait for the reader. Leaving the stream early aborts it. */

@@ -54,6 +54,9 @@ export interface Runtime<Context = unknown> extends RunnableConfig<Context> {
   writer(chunk: unknown): void;
 }
 
+export type LangGraphRunnableConfig<Context = unknown> = RunnableConfig<Context> &
+  Partial<Omit<Runtime<Context>, keyof RunnableConfig>>;
+
 const REFUSED = [
   "outputKeys",
   "inputKeys",

@@ -33,9 +33,13 @@ function isPassing(thrown: unknown): boolean {
   return !FINAL_STATUSES.includes(Number(response?.status ?? status));
 }
 
+const hex = (half: number) => half.toString(16).padStart(8, "0");
+const keyOf = (high: number, low: number, slot: number) => `${hex(high)}${hex(low)}-${slot}`;
+
 export class Host {
   readonly metadata: Record<string, unknown>;
   #controller: AbortController | undefined;
+  #ending: AbortController | undefined;
 
   constructor(
     readonly program: Program,
@@ -51,6 +55,16 @@ export class Host {
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
     return this.#controller.signal;
+  }
+
+  /** Aborted once the run has stopped, when nothing that its subgraphs do can be saved. */
+  get ended(): AbortSignal {
+    this.#ending ??= new AbortController();
+    return this.#ending.signal;
+  }
+
+  end(reason?: unknown): void {
+    this.#ending?.abort(reason);
   }
 
   cancel(reason?: unknown): void {
@@ -81,17 +95,22 @@ export class Host {
 
   /** Takes an input or an outside update, which its caller has validated. */
   accept(ticket: number, update: unknown): void {
-    try {
-      this.#report(ticket, readOutput(update, this.program.definition.fields, "The input"));
-    } catch (thrown) {
-      taskEnd(ticket, true, thrown);
-    }
+    this.#report(ticket, readOutput(update, this.program.definition.fields, "The input"));
   }
 
-  call(ticket: number, id: number, step: number, key: string, given: unknown, isSent: boolean): void {
+  call(
+    ticket: number,
+    id: number,
+    step: number,
+    high: number,
+    low: number,
+    slot: number,
+    given: unknown,
+    isSent: boolean,
+  ): void {
     const node = this.program.node(id);
     const input = isSent ? given : this.program.state(given as Slots, this.program.reads[id - 1]);
-    const task = new Task(this, ticket, input, node, step, key);
+    const task = new Task(this, ticket, input, node, step, keyOf(high, low, slot));
     const finish = (result: unknown) => {
       const { fields } = this.program.definition;
       const output = readOutput(result, fields, `Node "${node.name}"`);
@@ -108,7 +127,7 @@ export class Host {
     });
   }
 
-  route(ticket: number, id: number, step: number, key: string, slots: Slots): void {
+  route(ticket: number, id: number, step: number, high: number, low: number, slot: number, slots: Slots): void {
     const { source, action, paths } = this.program.definition.routers[id] as RouterDefinition;
     const task = new Task(
       this,
@@ -116,7 +135,7 @@ export class Host {
       this.program.state(slots),
       this.program.nodeNamed(source) ?? { name: START },
       step,
-      key,
+      keyOf(high, low, slot),
     );
     const resolve = (chosen: unknown): Destination => {
       const destination = chosen instanceof Send || !paths ? chosen : paths.get(String(chosen));

@@ -1,5 +1,5 @@
 // Starts a run or an update: where it stands among other runs, and what Rust is told.
-import { stoppableCall } from "../abort.js";
+import { stoppableCall, stops } from "../abort.js";
 import { errorOf } from "../errors.js";
 import type { NativeInput, NativeResult } from "../native.js";
 import type { Saver } from "../storage/savers.js";
@@ -14,7 +14,7 @@ import { Stream } from "./stream.js";
 import type { Task } from "./task.js";
 import { readOutput, validateOutput } from "./updates.js";
 
-const DEFAULT_RECURSION_LIMIT = 25;
+export const DEFAULT_RECURSION_LIMIT = 25;
 
 /** A stream's reader. */
 export interface Reader {
@@ -114,9 +114,11 @@ export async function run(engine: Engine, input: unknown, given: RunOptions, rea
   const stream = (reader || outer) && new Stream(given, reader?.push, outer);
   const host = new Host(engine.program, config, parent ? parent.host.saver : engine.saver, stream);
   const options = nativeOptions(engine, config, parent, Boolean(stream));
+  // When a sibling fails, a subgraph's nodes are warned, but what they finish in time is still saved.
+  const warning = parent?.host.signal;
   const signals = [
-    config.signal,
-    parent?.host.signal,
+    config.signal === warning ? undefined : config.signal,
+    parent?.host.ended,
     reader?.stopped,
     config.timeout ? AbortSignal.timeout(config.timeout) : undefined,
   ];
@@ -128,11 +130,19 @@ export async function run(engine: Engine, input: unknown, given: RunOptions, rea
     () => readInput(input, engine),
   );
   const nativeInput = checked instanceof Promise ? await checked : checked;
-  return stoppableCall(
-    signals,
-    (stopper) => engine.native().invoke(host, nativeInput, options, stopper),
-    (reason) => host.cancel(reason),
-  );
+  const cancel = (reason: unknown) => host.cancel(reason);
+  const stop = (reason: unknown) => {
+    cancel(reason);
+    host.end(reason);
+  };
+  warning?.throwIfAborted();
+  if (warning) stops(warning).add(cancel);
+  try {
+    return await stoppableCall(signals, (stopper) => engine.native().invoke(host, nativeInput, options, stopper), stop);
+  } finally {
+    if (warning) stops(warning).delete(cancel);
+    host.end();
+  }
 }
 
 /** Resolves to the new checkpoint's id. */

@@ -11,6 +11,15 @@ const MODES: readonly string[] = ["values", "updates", "messages", "custom"];
 export const toInterrupts = (interrupts: NativeInterrupt[]): Interrupt[] =>
   interrupts.map(([id, value]) => ({ id, value }));
 
+/** This runs inside the wasm, so it must not throw. What cannot be copied cannot be saved, and the run reports that. */
+function copyOf(chunk: unknown): unknown {
+  try {
+    return duplicate(chunk);
+  } catch {
+    return chunk;
+  }
+}
+
 /** Where a graph's events go: to its own reader, if it has one, and on to the graph that runs it. */
 export class Stream {
   /** Ids of messages that are old or already streamed. Present only if messages are wanted. */
@@ -42,7 +51,7 @@ export class Stream {
   hear({ program, saver }: Host, namespace: string, event: NativeEvent): void {
     // What a reader does to a chunk must not reach the saved state.
     const send = (mode: StreamMode, make: () => unknown) => {
-      if (this.wants(mode)) this.#send(mode, saver && mode !== "custom" ? duplicate(make()) : make(), namespace, false);
+      if (this.wants(mode)) this.#send(mode, saver && mode !== "custom" ? copyOf(make()) : make(), namespace, false);
     };
     if (event[0] === "values") {
       send("values", () => program.state(event[1]));

@@ -53,7 +53,7 @@ export class Task {
     if (!seen) return;
     message.id ??= newMessageId();
     seen.add(message.id);
-    taskEmit(this.ticket, ["messages", [message, this.runtime.metadata]]);
+    taskEmit(this.ticket, ["messages", [message, { tags: this.runtime.tags ?? [], ...this.runtime.metadata }]]);
   }
 
   /** Streams the messages in an update that have not been streamed already. */

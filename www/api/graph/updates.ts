@@ -1,6 +1,15 @@
 // From what a node returns, or a caller passes, to checked writes and destinations.
 import { errorOf } from "../errors.js";
-import { Command, type Destination, isCommand, isOverwrite, Overwrite, ParentCommand, Send } from "./commands.js";
+import {
+  type AnyCommand,
+  Command,
+  type Destination,
+  isCommand,
+  isOverwrite,
+  Overwrite,
+  ParentCommand,
+  Send,
+} from "./commands.js";
 import { andThen, isThenable, validate } from "./standard-schema.js";
 import type { Field } from "./state.js";
 
@@ -26,6 +35,13 @@ export function readOutput(
       output.entries.push(...(result.update as Output["entries"]).filter(([key]) => fields.has(key)));
     for (const destination of result.goto) output.destinations.push(destination);
   } else if (Array.isArray(result) && result.some(isCommand)) {
+    const handovers = result.filter((part): part is AnyCommand => isCommand(part) && part.graph === Command.PARENT);
+    if (handovers.length > 0) {
+      const update = handovers.flatMap(({ update }) => (Array.isArray(update) ? update : Object.entries(update ?? {})));
+      throw new ParentCommand(
+        new Command({ update, goto: handovers.flatMap(({ goto }) => goto), graph: Command.PARENT }),
+      );
+    }
     for (const part of result) readOutput(part, fields, source, output);
   } else if (typeof result === "object" && !Array.isArray(result)) {
     for (const key of Object.keys(result))

@@ -1,5 +1,6 @@
 export type MessageType = "human" | "ai" | "system" | "tool" | "remove";
 export type ContentPart = { type: string; [key: string]: unknown };
+type ContentBlock = { type: "text"; text: string } | { type: "image" | "audio" | "video" | "file"; url: string };
 export type MessageContent = string | ContentPart[];
 
 export interface ToolCall {
@@ -26,6 +27,7 @@ export interface UsageMetadata {
 
 export interface MessageFields {
   content?: MessageContent;
+  contentBlocks?: ContentPart[];
   id?: string;
   name?: string;
   additional_kwargs?: Record<string, unknown>;
@@ -51,6 +53,8 @@ const fieldsOf = <Fields extends MessageFields>(given: MessageContent | Fields):
   (typeof given === "string" || Array.isArray(given) ? { content: given } : given) as Partial<Fields>;
 
 export abstract class BaseMessage {
+  // LangChain's types take a message that may have other fields.
+  [field: string]: unknown;
   declare readonly type: MessageType;
   declare content: MessageContent;
   declare id: string | undefined;
@@ -60,7 +64,7 @@ export abstract class BaseMessage {
 
   constructor(type: MessageType, fields: MessageFields) {
     this.type = type;
-    this.content = fields.content ?? "";
+    this.content = fields.content ?? fields.contentBlocks ?? "";
     this.id = fields.id;
     this.name = fields.name;
     this.additional_kwargs = fields.additional_kwargs ?? {};
@@ -69,7 +73,11 @@ export abstract class BaseMessage {
 
   static isInstance<T>(this: abstract new (...parts: never[]) => T, value: unknown): value is T {
     // biome-ignore lint/complexity/noThisInStatic: each subclass asks about itself
-    return value instanceof this;
+    return isOfClass(value, this);
+  }
+
+  get contentBlocks(): ContentBlock[] {
+    return typeof this.content === "string" ? [{ type: "text", text: this.content }] : (this.content as ContentBlock[]);
   }
 
   /** The content's text, with any other parts left out. */
@@ -156,6 +164,11 @@ export class ToolMessage extends BaseMessage {
     this.status = fields.status;
     this.artifact = fields.artifact;
   }
+
+  /** @internal LangChain's tools pass on what has this mark, and turn anything else into text. */
+  get lc_direct_tool_output(): true {
+    return true;
+  }
 }
 
 /** In an update, removes the message with this id. */
@@ -175,4 +188,19 @@ export function isBlankField(key: string, value: unknown): boolean {
   if (key !== "additional_kwargs" && key !== "response_metadata") return false;
   for (const _ in value) return false;
   return true;
+}
+
+/** LangChain's own messages count as those of the same type. */
+function isOfClass(value: unknown, Class: abstract new (...parts: never[]) => unknown): boolean {
+  const type = (value as Partial<BaseMessage> | null | undefined)?._getType?.();
+  const classes = {
+    human: HumanMessage,
+    ai: AIMessage,
+    system: SystemMessage,
+    tool: ToolMessage,
+    remove: RemoveMessage,
+  };
+  return (
+    value instanceof Class || (type !== undefined && [BaseMessage, classes[type]].some((known) => known === Class))
+  );
 }

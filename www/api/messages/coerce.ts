@@ -121,5 +121,12 @@ function withParsedCalls(message: AIMessage): AIMessage {
   return message;
 }
 
-export const toMessages = (given: MessageLike | readonly MessageLike[]): BaseMessage[] =>
-  (Array.isArray(given) ? (given as MessageLike[]) : [given as MessageLike]).map(toMessage);
+/** What one of LangChain's prompt templates gives. */
+export interface PromptValue {
+  toChatMessages(): MessageLike[];
+}
+
+export function toMessages(given: MessageLike | readonly MessageLike[] | PromptValue): BaseMessage[] {
+  if (Array.isArray(given)) return (given as MessageLike[]).map(toMessage);
+  return ((given as Partial<PromptValue> | null)?.toChatMessages?.() ?? [given as MessageLike]).map(toMessage);
+}

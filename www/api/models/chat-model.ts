@@ -4,7 +4,7 @@ import { errorOf, refuseOthers } from "../errors.js";
 import type { RunnableConfig } from "../graph/config.js";
 import { validate } from "../graph/standard-schema.js";
 import type { AIMessage, AIMessageChunk } from "../messages/classes.js";
-import { type MessageLike, toMessages } from "../messages/coerce.js";
+import { type MessageLike, type PromptValue, toMessages } from "../messages/coerce.js";
 import { toCount } from "../storage/names.js";
 import { type Stored, thaw } from "../values/stored.js";
 import { call, preload } from "../wasm.js";
@@ -44,7 +44,7 @@ interface Bound {
   fallbacks?: ChatModel[];
 }
 
-type Prompt = string | readonly MessageLike[];
+type Prompt = string | readonly MessageLike[] | PromptValue;
 
 const OPTIONS = [
   "protocol",
@@ -78,6 +78,11 @@ export class ChatModel {
     toCount(maxTokens ?? 1, "maxTokens");
     this.#options = { ...options, protocol, baseUrl: options.baseUrl ?? BASE_URLS[protocol] };
     preload();
+  }
+
+  /** @internal Without this, LangChain's `pipe` would take it for an empty map of steps. */
+  get lc_runnable(): true {
+    return true;
   }
 
   get model(): string {
@@ -129,6 +134,7 @@ export class ChatModel {
     refuseOthers(options, ["name", "includeRaw"], "withStructuredOutput");
     const [described, checker] = [toJsonSchema(schema, "the output"), toStandardSchema(schema)];
     return {
+      ...{ lc_runnable: true },
       invoke: async (prompt, config) => {
         const { reply, value } = await this.#ask(prompt, config, { schema: described });
         const parsed = await validate(checker, value, "output", "MODEL_INVALID_OUTPUT");

@@ -4,6 +4,7 @@ import type { Operation, Path } from "./patch.js";
 import { type Fields, Freezer, Refusal, type Stored, type StoredObject, shallow, within } from "./stored.js";
 
 const MIN_EXTENDED_TEXT = 64;
+const MAX_EDITED_SHRINKAGE = 16;
 
 export function diff(before: Stored | undefined, value: unknown): Operation[] {
   const differ = new Differ();
@@ -34,12 +35,17 @@ function same(stored: Stored | undefined, value: unknown): boolean {
 /** The same as comparing with `shallow(message)`, but it allocates nothing: long threads spend their time here. */
 function sameMessage(stored: Stored, message: BaseMessage): boolean {
   if ((stored as StoredObject | null)?.$ !== message.type) return false;
+  // Reading these two by name is far faster than by a key that varies.
+  const { content, id } = stored as StoredObject;
   let unmatched = -1;
   for (const _ in stored as StoredObject) unmatched++;
   for (const key in message) {
     const field: unknown = message[key as keyof BaseMessage];
-    if (key === "type" || isBlankField(key, field)) continue;
-    if (!same((stored as StoredObject)[key], field)) return false;
+    if (field === undefined || key === "type") continue;
+    if (typeof field === "string") {
+      if (field !== (key === "content" ? content : key === "id" ? id : (stored as StoredObject)[key])) return false;
+    } else if (isBlankField(key, field)) continue;
+    else if (!same((stored as StoredObject)[key], field)) return false;
     unmatched--;
   }
   return unmatched === 0;
@@ -128,6 +134,7 @@ class Differ {
 
   /** Returns whether editing is better than replacing. */
   #list(before: Stored[], after: unknown[]): boolean {
+    if (after.length * MAX_EDITED_SHRINKAGE < before.length) return false;
     let [old, next, kept] = [0, 0, 0];
     // Keeps the search for matching items linear.
     let budget = 2 * (before.length + after.length);

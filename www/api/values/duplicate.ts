@@ -19,8 +19,13 @@ export function duplicate<T>(value: T, copies = new Map<unknown, unknown>()): T 
     for (const [key, item] of value) entries.set(key, duplicate(item, copies));
     return entries;
   }
-  if (value instanceof Set) return begin(new Set(value));
-  if (value instanceof Date) return begin(new Date(value));
+  if (value instanceof Set) {
+    const items = begin(new Set());
+    for (const item of value) items.add(duplicate(item, copies));
+    return items;
+  }
+  if (value instanceof Date || value instanceof ArrayBuffer || ArrayBuffer.isView(value))
+    return begin(structuredClone(value));
   if (!(value instanceof BaseMessage) && !isPlain(value)) return value;
   const fields = begin<object>(Object.create(Object.getPrototypeOf(value)));
   for (const key of Object.keys(value)) setField(fields, key, duplicate((value as Fields)[key], copies));

@@ -132,20 +132,31 @@ export function thaw(stored: Stored): unknown {
   if (typeof stored !== "object" || stored === null) return stored;
   if (Array.isArray(stored)) return stored.map(thaw);
   const tag = stored.$;
-  if (typeof tag !== "string") return thawFields(stored, {});
+  if (typeof tag !== "string") return thawFields(stored);
   const message = blankMessage(tag);
-  return message
-    ? thawFields(stored, message, true)
-    : fromTagged(tag, stored.v === undefined ? undefined : thaw(stored.v), () => thawFields(stored, {}));
+  if (message) return thawMessage(stored, message);
+  return fromTagged(tag, stored.v === undefined ? undefined : thaw(stored.v), () => thawFields(stored));
 }
 
-function thawFields<T extends object>(stored: StoredObject, target: T, isTagged = false): T {
+function thawFields(stored: StoredObject): Fields {
+  const fields: Fields = {};
+  for (const key in stored) thawField(fields, key, stored[key] as Stored);
+  return fields;
+}
+
+/** The two fields that every message has are set by name, which is far faster. */
+function thawMessage(stored: StoredObject, message: BaseMessage): BaseMessage {
   for (const key in stored) {
-    if (key === "$" && isTagged) continue;
-    const value = thaw(stored[key] as Stored);
-    setField(target, key[0] === "$" && key !== "$" && isReserved(key) ? key.slice(1) : key, value);
+    const field = stored[key] as Stored;
+    if (key === "content" && typeof field === "string") message.content = field;
+    else if (key === "id" && typeof field === "string") message.id = field;
+    else if (key !== "$") thawField(message, key, field);
   }
-  return target;
+  return message;
+}
+
+function thawField(target: object, key: string, stored: Stored): void {
+  setField(target, key[0] === "$" && key !== "$" && isReserved(key) ? key.slice(1) : key, thaw(stored));
 }
 
 /** The stored form as JSON text. `what` names the value in an error. */
