@@ -24,9 +24,14 @@ impl IndexedDb {
     /// Writes that are ready together share a transaction.
     pub(super) async fn commit_waiting(self: Rc<Self>) {
         let mut batches = Vec::new();
-        while let Some(batch) = batches.pop().or_else(|| Some(self.waiting.take()).filter(|batch| !batch.is_empty())) {
+        while let Some(mut batch) =
+            batches.pop().or_else(|| Some(self.waiting.take()).filter(|batch| !batch.is_empty()))
+        {
             let connection = self.connection();
-            let result = async { transact(&connection.writer().await?.database, &batch).await }.await;
+            let opened = connection.writer().await;
+            // A write whose caller has been told of a failure must not land long afterwards.
+            batch.retain(|request| !request.done.is_canceled());
+            let result = async { transact(&opened?.database, &batch).await }.await;
             self.review(&connection, &result);
             match result {
                 // A write that does not fit must not fail the others.
