@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import * as peer from "@langchain/langgraph";
 import * as ours from "threadkeep";
@@ -18,6 +19,17 @@ test("the public types have no `any`", () => {
     files.filter((file) => /\bany\b/.test(code(file))),
     [],
   );
+});
+
+test("the public types need no other package", () => {
+  const [waiting, seen] = [new Set(["api", "server", "widget"].map((entry) => `dist/types/${entry}/index.d.ts`)), []];
+  for (const file of waiting) {
+    for (const [, from] of readFileSync(file, "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)) {
+      if (from.startsWith(".")) waiting.add(join(dirname(file), from.replace(/js$/, "d.ts")));
+      else seen.push(`${file}: ${from}`);
+    }
+  }
+  assert.deepEqual(seen, []);
 });
 
 test("the manual places every export of LangGraph.js, and calls none present that is not", () => {

@@ -65,6 +65,7 @@ const Options = v.strictObject({
   onEvent: v.optional(v.function()),
 });
 
+/** @internal */
 export const describeIssues = (issues: v.BaseIssue<unknown>[]): string =>
   issues.map((issue) => `${v.getDotPath(issue) ?? "value"}: ${issue.message}`).join("; ");
 

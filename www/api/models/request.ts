@@ -38,6 +38,7 @@ export interface Listener {
   stopped: AbortSignal;
 }
 
+/** @internal */
 export class ModelRequest {
   readonly #task: Task | undefined;
   /** The task, if its run streams messages and this request is not tagged `nostream`. */
