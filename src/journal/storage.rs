@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 
+use crate::error::fail;
 use crate::platform::Platform;
 use crate::{Code, Result};
 
@@ -122,12 +123,25 @@ impl Backend {
                 self.storage.write(write.clone())
             })
             .await?;
-        // A retry is refused if the attempt that seemed to fail went through after all.
-        match write.numbered_rows().last() {
-            Some((number, row)) if !applied && attempts.get() > 1 => {
-                Ok(self.read(&write.log, number..number + 1).await? == [row])
-            }
-            _ => Ok(applied),
+        if applied || attempts.get() == 1 { Ok(applied) } else { self.was_applied(&write).await }
+    }
+
+    /// A retry is refused if the attempt that seemed to fail went through after all.
+    async fn was_applied(&self, write: &Write) -> Result<bool> {
+        let (Some((number, row)), Some(written)) = (write.numbered_rows().last(), &write.head) else {
+            return Ok(false);
+        };
+        if self.read(&write.log, number..number + 1).await? == [row] {
+            return Ok(true);
+        }
+        match self.head(&write.log).await? {
+            // The row has been pruned since, so there is no telling whose it was.
+            Some(head) if head.end.incarnation == written.end.incarnation && head.first > number => Err(fail!(
+                StorageUnavailable,
+                "Storage failed while \"{}\" was being saved, and the save may have gone through. Read the state before repeating it.",
+                write.log
+            )),
+            _ => Ok(false),
         }
     }
 

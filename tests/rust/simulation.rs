@@ -207,7 +207,10 @@ impl Trial {
             let config = Config { durability: self.plan.durability, is_outside_tasks: true, ..Config::thread(THREAD) };
             match graph.invoke(input, config).await {
                 Ok(finished) => self.check_acknowledged(&finished.values.json()["log"]).await,
-                Err(error) => assert!(matches!(error.code(), Code::StorageFull | Code::ThreadLost), "{error:?}"),
+                Err(error) => assert!(
+                    matches!(error.code(), Code::StorageFull | Code::StorageUnavailable | Code::ThreadLost),
+                    "{error:?}"
+                ),
             }
             drop(permit);
         }
@@ -258,6 +261,13 @@ fn run(seed: u64, faults: &[(usize, Fault)]) -> (BTreeMap<String, Vec<String>>, 
         turns.entry(current.to_owned()).or_default().push(entry.to_owned());
     }
     (turns, trial.origin.operations.get())
+}
+
+/// The first commit of a turn seems to fail, and its tab freezes. Meanwhile the other tab finishes
+/// that turn and prunes its row, so the retry cannot find out that it went through.
+#[test]
+fn an_unclear_write_that_was_pruned_is_not_made_again() {
+    assert_eq!(run(1198, &[(9, Fault::Unclear), (11, Fault::Freeze)]).0, run(1198, &[]).0);
 }
 
 #[test]
