@@ -15,7 +15,7 @@ use crate::platform::Platform;
 use crate::state::{Json, Name, Value, add_messages};
 use crate::{Code, Error, Result};
 
-type Reducer = Box<dyn Fn(&Json, &Json, &dyn Platform) -> Result<Json>>;
+type Reducer = Box<dyn Fn(&Json, &Json, &(dyn Platform + 'static)) -> Result<Json>>;
 type Action = Box<dyn Fn(Json, Runtime) -> LocalBoxFuture<'static, Result<Update>>>;
 type Router = Box<dyn Fn(&Json) -> Update>;
 
@@ -107,9 +107,8 @@ impl StateGraph {
 
     /// A channel of messages, merged by [`add_messages`].
     pub fn messages(self, name: &str) -> Self {
-        let reduce: Reducer = Box::new(|current, update, platform| {
-            add_messages(current, update, &|| format!("{:016x}", platform.random()))
-        });
+        let reduce: Reducer =
+            Box::new(|current, update, platform| add_messages(current, update, &|| platform.unique_id()));
         self.with_reducer(name, Vec::new().into(), reduce)
     }
 

@@ -96,13 +96,13 @@ impl Step<'_> {
         } else {
             self.now.state.preview(&output.writes, self.program)?
         };
-        self.route(due, &view, runtime, &mut output).await?;
+        self.route(due.node, &view, runtime, &mut output).await?;
         routed.state = routed.began.then_some(view);
         Ok(output)
     }
 
-    pub async fn route(&self, due: &Due, view: &State, runtime: &Runtime, output: &mut Output) -> Result<()> {
-        for router in self.scope.shape.routers(due.node) {
+    pub async fn route(&self, node: NodeId, view: &State, runtime: &Runtime, output: &mut Output) -> Result<()> {
+        for router in self.scope.shape.routers(node) {
             output.next.extend(self.program.route(*router, view.slots(), runtime).await?);
         }
         Ok(())

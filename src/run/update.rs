@@ -7,7 +7,7 @@ use super::superstep::Step;
 use super::{Address, Config, Durability, Graph, Output};
 use crate::Result;
 use crate::error::fail;
-use crate::graph::{Due, END, NodeId, Shape};
+use crate::graph::{END, NodeId, Shape};
 use crate::journal::{Source, Status, Writer};
 use crate::state::Value;
 
@@ -83,7 +83,7 @@ impl Execution<'_> {
             }
             state = state.after(&mut output.writes.iter(), program)?;
             let step = Step { program, scope: &self.scope, now: &self.now, has_failed: false.into() };
-            step.route(&Due::new(node, None), &state, &step.runtime(self.endings.len(), node, 1), &mut output).await?;
+            step.route(node, &state, &step.runtime(self.endings.len(), node, 1), &mut output).await?;
         }
         let all = finished.iter().map(|(due, output)| (due.node, *output)).chain(node.map(|node| (node, &output)));
         let (chosen, writes): (Vec<_>, Vec<_>) =

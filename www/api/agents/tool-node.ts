@@ -3,7 +3,7 @@ import { stoppableCall } from "../abort.js";
 import { errorOf, GraphBubbleUp, refuseOthers } from "../errors.js";
 import { type AnyCommand, Command, END, isCommand, Send } from "../graph/commands.js";
 import type { RunnableConfig } from "../graph/config.js";
-import { currentTask, inTask, taskOf } from "../graph/context.js";
+import { inTask, taskFor } from "../graph/context.js";
 import { Task } from "../graph/task.js";
 import { AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "../messages/classes.js";
 import { type MessageLike, toMessage } from "../messages/coerce.js";
@@ -55,7 +55,7 @@ export class ToolNode {
   invoke(input: readonly MessageLike[], config?: RunnableConfig): Promise<ToolMessage[]>;
   invoke(input: { messages: readonly MessageLike[] }, config?: RunnableConfig): Promise<{ messages: ToolMessage[] }>;
   async invoke(input: Input, config: RunnableConfig = {}): Promise<unknown> {
-    const task = taskOf(config) ?? currentTask();
+    const task = taskFor(config);
     // A Send can hand the node a single call.
     const sent = (input as { lg_tool_call?: ToolCall }).lg_tool_call;
     const reply = sent ? new AIMessage({ tool_calls: [sent] }) : openCalls(messagesOf(input), task);

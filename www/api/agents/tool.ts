@@ -1,7 +1,7 @@
 import { errorOf, refuseOthers } from "../errors.js";
 import { type AnyCommand, isCommand } from "../graph/commands.js";
 import type { RunnableConfig, Runtime } from "../graph/config.js";
-import { currentTask, inTask, taskOf } from "../graph/context.js";
+import { inTask, taskFor, taskOf } from "../graph/context.js";
 import { validate } from "../graph/standard-schema.js";
 import { type ContentPart, type MessageContent, type ToolCall, ToolMessage } from "../messages/classes.js";
 import { isForeignMessage, toMessage } from "../messages/coerce.js";
@@ -100,7 +100,7 @@ export function tool<
     const call = isCall(input) ? input : undefined;
     if (
       options.needsApproval &&
-      (call || (taskOf(config) ?? currentTask())) &&
+      (call || taskFor(config)) &&
       (config as { [APPROVED]?: string })[APPROVED] !== options.name
     ) {
       throw errorOf(

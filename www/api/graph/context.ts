@@ -36,6 +36,9 @@ export function currentTask(): Task | undefined {
   return task?.isOver ? undefined : task;
 }
 
+/** The task that `config` came from, or else the one that the caller is in. */
+export const taskFor = (config: RunnableConfig): Task | undefined => taskOf(config) ?? currentTask();
+
 function currentRuntime(called: string, instead: string): Runtime {
   const task = currentTask();
   if (task) return task.runtime;

@@ -5,7 +5,7 @@ import type { NativeInput, NativeResult } from "../native.js";
 import type { Saver } from "../storage/savers.js";
 import { Command, isCommand } from "./commands.js";
 import { checkOptions, mergeConfigs, placeOf, type RunOptions, toBreakpoints } from "./config.js";
-import { currentTask, hasAsyncContext, TASK, taskOf } from "./context.js";
+import { currentTask, hasAsyncContext, TASK, taskFor, taskOf } from "./context.js";
 import type { Engine } from "./engine.js";
 import { Host } from "./host.js";
 import { andThen, validate } from "./standard-schema.js";
@@ -153,7 +153,7 @@ export async function update(
   values: unknown,
   asNode?: string,
 ): Promise<string> {
-  refuseOwnThread(taskOf(config) ?? currentTask(), saver, config);
+  refuseOwnThread(taskFor(config), saver, config);
   const options = nativeOptions(engine, { ...config, metadata: undefined }, undefined, false);
   const host = new Host(engine.program, { ...config, store: config.store ?? engine.store }, saver);
   const checked =

@@ -2,7 +2,7 @@
 import type { Stopper } from "#wasm";
 import { stoppableCall } from "../abort.js";
 import type { RunnableConfig } from "../graph/config.js";
-import { currentTask, taskOf } from "../graph/context.js";
+import { taskFor } from "../graph/context.js";
 import type { Task } from "../graph/task.js";
 import { AIMessageChunk, type BaseMessage, ToolMessage } from "../messages/classes.js";
 import { Freezer, type Stored } from "../values/stored.js";
@@ -48,7 +48,7 @@ export class ModelRequest {
     readonly config: RunnableConfig = {},
     readonly listener?: Listener,
   ) {
-    this.#task = taskOf(config) ?? currentTask();
+    this.#task = taskFor(config);
     const isStreamed =
       this.#task?.host.stream?.wants("messages") && !config.tags?.some((tag) => tag.endsWith("nostream"));
     this.#streamer = isStreamed ? this.#task : undefined;
