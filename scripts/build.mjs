@@ -67,6 +67,12 @@ function buildWasm() {
   );
 }
 
+/** The other entries import the API from its built file, so that a program has one runtime. */
+const sharedApi = {
+  name: "shared-api",
+  setup: (build) => build.onResolve({ filter: /\/api\/index\.js$/ }, () => ({ path: "./index.js", external: true })),
+};
+
 async function buildPackage() {
   const { build } = await import("esbuild");
   const common = { absWorkingDir: root, bundle: true, format: "esm", target: "es2022", logLevel: "warning" };
@@ -84,7 +90,19 @@ async function buildPackage() {
     splitting: true,
     chunkNames: "widget-[name]-[hash]",
   });
-  await build({ ...common, entryPoints: { server: "www/server/index.ts" }, outdir: "dist" });
+  const { exports, peerDependencies = {} } = JSON.parse(readFileSync(at("package.json"), "utf8"));
+  for (const [name, { types, default: outfile }] of Object.entries(exports)) {
+    if (!types || name === "." || name === "./widget") continue;
+    await build({
+      ...common,
+      entryPoints: [types.replace("./dist/types", "www").replace(".d.ts", ".ts")],
+      outfile,
+      minify: name === "./inspector",
+      loader: { ".css": "text" },
+      external: Object.keys(peerDependencies),
+      plugins: [sharedApi],
+    });
+  }
   await build({
     ...common,
     entryPoints: { shop: "www/shop/main.ts" },
@@ -102,7 +120,7 @@ ensurePackages();
 await step("wasm", ["src", "Cargo.toml", "Cargo.lock"], "build/wasm/threadkeep.wasm", buildWasm);
 await step(
   "package",
-  ["www", "build/wasm.stamp", "package-lock.json", "tsconfig.json", "scripts/build.mjs"],
+  ["www", "build/wasm.stamp", "package.json", "package-lock.json", "tsconfig.json", "scripts/build.mjs"],
   "dist/index.js",
   buildPackage,
 );
