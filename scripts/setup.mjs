@@ -1,7 +1,7 @@
 // Installs what is missing, and skips what is there. Tools go to the user's cache, not onto their PATH.
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { addToPath, findOnPath, output, root, run } from "./shell.mjs";
 
 const WASM_PACK = "0.14.0";
@@ -9,6 +9,7 @@ const GECKODRIVER = "0.36.0";
 const MAC_CHROMES = ["Google Chrome", "Chromium"].map((name) => `/Applications/${name}.app/Contents/MacOS/${name}`);
 
 const MAC_FIREFOX = "/Applications/Firefox.app/Contents/MacOS/firefox";
+const DEBIAN_POSTGRES = "/usr/lib/postgresql";
 
 const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "threadkeep");
 
@@ -86,4 +87,20 @@ export function ensureFirefox() {
   if (!find()) installFromDebian(["firefox-esr"], "Install Firefox, or set FIREFOX to its path.");
   process.env.FIREFOX = find();
   if (!findOnPath("geckodriver")) ensureCargoTool("geckodriver", "geckodriver", GECKODRIVER);
+}
+
+/** The path of `redis-server`. */
+export function ensureRedis() {
+  if (!findOnPath("redis-server")) installFromDebian(["redis-server"], "Install Redis, and put redis-server on PATH.");
+  return findOnPath("redis-server");
+}
+
+/** The folder of `initdb` and `postgres`, which Debian keeps off the PATH. */
+export function ensurePostgres() {
+  const find = () => {
+    const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES).sort((a, b) => b - a) : [];
+    return findOnPath("initdb") ?? versions.map((name) => join(DEBIAN_POSTGRES, name, "bin/initdb")).find(existsSync);
+  };
+  if (!find()) installFromDebian(["postgresql"], "Install PostgreSQL, and put initdb on PATH.");
+  return dirname(realpathSync(find()));
 }

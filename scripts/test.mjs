@@ -1,7 +1,7 @@
 // Runs every check, the quickest first. `firefox` runs the storage tests in that browser instead.
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ensureChromium, ensureFirefox, ensureTestTools } from "./setup.mjs";
+import { ensureChromium, ensureFirefox, ensurePostgres, ensureRedis, ensureTestTools } from "./setup.mjs";
 import { root, run } from "./shell.mjs";
 
 function testWasm(browser) {
@@ -26,6 +26,9 @@ if (process.argv[2] === "firefox") {
   run(process.execPath, ["--test", "--test-reporter=spec", "tests/firefox/storage.test.mjs"]);
 } else {
   ensureChromium({ withDriver: true });
+  // Here, because test files run side by side and apt does not.
+  ensurePostgres();
+  ensureRedis();
   run("cargo", ["fmt", "--check"]);
   run("biome", ["ci", "--error-on-warnings"]);
   run("tsc", ["--noEmit", "--emitDeclarationOnly", "false"]);

@@ -89,7 +89,7 @@ impl Saver {
 
     /// Whether `owner` has abandoned the thread. If not, this waits until it is worth looking again.
     pub(super) async fn is_abandoned(&self, thread: &Name, owner: u64) -> bool {
-        let Some(peers) = self.0.peers.as_ref().filter(|_| owner != self.id()) else { return true };
+        let Some(peers) = &self.0.peers else { return true };
         let (sender, mut notices) = mpsc::unbounded();
         let wanted = thread.clone();
         let _watch = self.listen(Rc::new(move |thread, notice| {

@@ -13,10 +13,19 @@ use super::{Backend, Cursor, Listing, Peers, Retention, Status, Storage, Writer}
 use crate::error::fail;
 use crate::platform::{Abort, Platform};
 use crate::state::{Codec, JsonCodec, Name};
-use crate::{Code, Result};
+use crate::{Code, Error, Result};
 
 /// How long a writer that might be inside the running task waits for a sign of progress.
-const STALL_LIMIT_MS: u32 = 20_000;
+pub(super) const STALL_LIMIT_MS: u32 = 20_000;
+
+pub(super) fn stalled(thread: &str) -> Error {
+    fail!(
+        ThreadBusy,
+        "The run on thread \"{thread}\" has made no progress for {} s. A node cannot write to its own thread: \
+         return an update instead. If this call is not inside a node, try it again.",
+        STALL_LIMIT_MS / 1000
+    )
+}
 
 /// Keeps threads in a [`Storage`]. Clones are the same saver.
 #[derive(Clone)]
@@ -39,7 +48,7 @@ pub(super) struct Inner {
 pub struct SaverOptions {
     /// For values that live with a host. Without one, values are Rust data.
     pub codec: Option<Rc<dyn Codec>>,
-    /// Without them, a thread that another saver is writing is taken over at once.
+    /// Without them or leases, a thread that another saver is writing is taken over at once.
     pub peers: Option<Rc<dyn Peers>>,
     pub retention: Retention,
 }
@@ -164,7 +173,7 @@ impl Saver {
     ) -> Result<T> {
         let mut lease = access.abort.guard(self.lease(thread, access.is_outside)).await?;
         loop {
-            let writer = access.abort.guard(self.open_writer(thread, &mut lease)).await?;
+            let writer = access.abort.guard(self.open_writer(thread, &mut lease, access.is_outside)).await?;
             let result = work(writer.clone()).await;
             if self.finish(writer, &mut lease).await? {
                 return result;
@@ -180,25 +189,31 @@ impl Saver {
                 return Ok(Lease { ticket: Some(ticket), attendance: None, writer: None });
             }
             if !is_outside && self.0.queues.progress(thread) == progress {
-                return Err(fail!(
-                    ThreadBusy,
-                    "The run on thread \"{thread}\" has made no progress for {} s. A node cannot write to its own thread: \
-                     return an update instead. If this call is not inside a node, try it again.",
-                    STALL_LIMIT_MS / 1000
-                ));
+                return Err(stalled(thread));
             }
         }
     }
 
-    async fn open_writer(&self, thread: &Name, lease: &mut Lease) -> Result<Writer> {
+    async fn open_writer(&self, thread: &Name, lease: &mut Lease, is_outside: bool) -> Result<Writer> {
         let attending = OptionFuture::from(self.0.peers.as_ref().map(|peers| peers.attend(self.id())));
         let (attendance, mut tail) = join(attending, self.tail(thread)).await;
         lease.attendance = attendance;
-        while let Some(owner) = tail.as_ref().map_err(Clone::clone)?.as_ref().and_then(|tail| tail.summary.owner) {
-            if self.is_abandoned(thread, owner).await {
+        let uses_leases = self.backend().storage.needs_leases();
+        while let Some(Tail { head, summary, .. }) = tail.as_ref().map_err(Clone::clone)?
+            && let Some(owner) = summary.owner.filter(|owner| *owner != self.id())
+        {
+            let is_free = if uses_leases {
+                self.has_lapsed(thread, head, is_outside).await?
+            } else {
+                self.is_abandoned(thread, owner).await
+            };
+            if is_free {
                 break;
             }
             tail = self.tail(thread).await;
+        }
+        if uses_leases {
+            lease.attendance = Some(self.keep_renewing(thread));
         }
         // The writer changes the segment in place, ahead of what readers may see.
         self.take_cached(thread);

@@ -22,6 +22,12 @@ pub trait Storage {
     fn write(&self, write: Rc<Write>) -> LocalBoxFuture<'_, Result<bool>>;
 
     fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(String, Head)>>>;
+
+    /// Whether it is shared by savers that are not [`Peers`](super::Peers), such as other processes.
+    /// A run then shows that it lives by renewing a lease.
+    fn needs_leases(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,9 +1,12 @@
+mod adapter;
+
 use std::num::NonZeroU32;
 use std::rc::Rc;
 
 use js_sys::{Function, Promise};
 use wasm_bindgen::prelude::*;
 
+pub(super) use self::adapter::Adapter;
 use super::bridge::{JsCodec, list, promise};
 use super::{IndexedDb, Tabs, platform};
 use crate::journal::{Cursor, MemoryStorage, Retention, Saver, SaverOptions, ThreadInfo, Watch};
@@ -25,17 +28,23 @@ pub struct NativeWatch {
 
 #[wasm_bindgen]
 impl NativeSaver {
-    /// Without a database name, threads are kept in memory.
+    /// Without a database name or a back end, threads are kept in memory.
     #[wasm_bindgen(constructor)]
-    pub fn new(database: Option<String>, keep_checkpoints: u32, expire_after_ms: Option<f64>) -> Self {
+    pub fn new(
+        database: Option<String>,
+        backend: Option<Adapter>,
+        keep_checkpoints: u32,
+        expire_after_ms: Option<f64>,
+    ) -> Self {
         let retention = Retention {
             keep_checkpoints: NonZeroU32::new(keep_checkpoints),
             expire_after_ms: expire_after_ms.map(|ms| ms as u64),
         };
         let options = SaverOptions { codec: Some(Rc::new(JsCodec)), retention, peers: None };
-        Self(match database {
-            Some(name) => browser_saver(&name, options),
-            None => Saver::with_options(Rc::new(MemoryStorage::default()), platform(), options),
+        Self(match (database, backend) {
+            (Some(name), _) => browser_saver(&name, options),
+            (_, Some(backend)) => Saver::with_options(Rc::new(backend), platform(), options),
+            _ => Saver::with_options(Rc::new(MemoryStorage::default()), platform(), options),
         })
     }
 

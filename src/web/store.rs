@@ -4,6 +4,7 @@ use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
 use super::bridge::{list, promise};
+use super::saver::Adapter;
 use super::{IndexedDb, platform};
 use crate::error::fail;
 use crate::journal::MemoryStorage;
@@ -24,13 +25,14 @@ fn item(item: Item) -> JsValue {
 
 #[wasm_bindgen]
 impl NativeStore {
-    /// Without a database name, items are kept in memory.
+    /// Without a database name or a back end, items are kept in memory.
     #[wasm_bindgen(constructor)]
-    pub fn new(database: Option<String>) -> Self {
-        Self(
-            database
-                .map_or_else(|| Store::new(Rc::new(MemoryStorage::default()), platform()), |name| browser_store(&name)),
-        )
+    pub fn new(database: Option<String>, backend: Option<Adapter>) -> Self {
+        Self(match (database, backend) {
+            (Some(name), _) => browser_store(&name),
+            (_, Some(backend)) => Store::new(Rc::new(backend), platform()),
+            _ => Store::new(Rc::new(MemoryStorage::default()), platform()),
+        })
     }
 
     pub fn remember(&self, namespace: Vec<String>, note: String) -> Promise {

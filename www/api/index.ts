@@ -90,8 +90,9 @@ export {
 export { type TrimOptions, trimMessages } from "./messages/trim.js";
 export { ChatModel, type ChatModelOptions } from "./models/chat-model.js";
 export { type Prices, type Totals, totalUsage } from "./models/usage.js";
-export { IndexedDBSaver, MemorySaver, type Retention, Saver, type ThreadInfo } from "./storage/savers.js";
-export { BaseStore, IndexedDBStore, InMemoryStore, type Item } from "./storage/stores.js";
+export type { Backend, LogEntry, LogHead, LogListing, LogPosition, LogWrite } from "./storage/backend.js";
+export { BackendSaver, IndexedDBSaver, MemorySaver, type Retention, Saver, type ThreadInfo } from "./storage/savers.js";
+export { BackendStore, BaseStore, IndexedDBStore, InMemoryStore, type Item } from "./storage/stores.js";
 export { ready, type WasmSource } from "./wasm.js";
 
 /** As a type with no arguments it stands for every command, while `new Command` infers what it is given. */

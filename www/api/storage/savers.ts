@@ -2,6 +2,8 @@ import { NativeSaver, type NativeWatch } from "#wasm";
 import { errorOf, refuseOthers } from "../errors.js";
 import type { NativeThread } from "../native.js";
 import { call, preload } from "../wasm.js";
+import { type Place, toBackend, toNativePlace } from "./adapter.js";
+import type { Backend } from "./backend.js";
 import { toCount, toName } from "./names.js";
 
 export interface Retention {
@@ -39,14 +41,14 @@ function toDuration(given: unknown, what: string): number {
 
 /** Keeps threads. A saver keeps everything unless its options say otherwise. */
 export abstract class Saver {
-  readonly #database: string | undefined;
+  readonly #place: Place;
   readonly #keep: number;
   readonly #expireAfterMs: number | undefined;
   #native: NativeSaver | undefined;
 
-  protected constructor(database: string | undefined, { keepCheckpoints, expireAfterMs, ...others }: Retention) {
+  protected constructor(place: Place, { keepCheckpoints, expireAfterMs, ...others }: Retention) {
     refuseOthers(others, [], "a saver");
-    this.#database = database;
+    this.#place = place;
     this.#keep = keepCheckpoints === undefined ? 0 : toCount(keepCheckpoints, "keepCheckpoints");
     this.#expireAfterMs = expireAfterMs === undefined ? undefined : toDuration(expireAfterMs, "expireAfterMs");
     preload();
@@ -54,13 +56,13 @@ export abstract class Saver {
 
   /** @internal */
   [nativeSaver](): NativeSaver {
-    this.#native ??= new NativeSaver(this.#database, this.#keep, this.#expireAfterMs);
+    this.#native ??= new NativeSaver(...toNativePlace(this.#place), this.#keep, this.#expireAfterMs);
     return this.#native;
   }
 
   /** @internal */
   sharesThreadsWith(other: Saver): boolean {
-    return other === this || (this.#database !== undefined && other.#database === this.#database);
+    return other === this || (this.#place !== undefined && other.#place === this.#place);
   }
 
   #call<T>(work: (native: NativeSaver) => Promise<unknown>): Promise<T> {
@@ -124,7 +126,10 @@ export abstract class Saver {
     return this.#call((native) => native.expire(toDuration(idleMs, "idleMs")));
   }
 
-  /** Calls `changed` after the thread is written or deleted, from any tab. Returns a function that stops it. */
+  /**
+   * Calls `changed` after the thread is written or deleted by this saver or, in IndexedDB, from any tab.
+   * Returns a function that stops it.
+   */
   watchThread(threadId: string, changed: () => void): () => void {
     const wanted = toName(threadId, "threadId");
     let isStopped = false;
@@ -152,5 +157,15 @@ export class MemorySaver extends Saver {
 export class IndexedDBSaver extends Saver {
   constructor({ name = "default", ...retention }: { name?: string } & Retention = {}) {
     super(toName(name, "name"), retention);
+  }
+}
+
+/** Keeps threads in a back end, which several processes may share. */
+export class BackendSaver<Own extends Backend = Backend> extends Saver {
+  readonly backend: Own;
+
+  constructor(backend: Own, options: Retention = {}) {
+    super(toBackend(backend), options);
+    this.backend = backend;
   }
 }

@@ -3,6 +3,8 @@ import { errorOf, refuseOthers } from "../errors.js";
 import type { NativeItem } from "../native.js";
 import { decode, encode } from "../values/stored.js";
 import { call, preload } from "../wasm.js";
+import { type Place, toBackend, toNativePlace } from "./adapter.js";
+import type { Backend } from "./backend.js";
 import { toCount, toName } from "./names.js";
 
 export interface Item<Value = Record<string, unknown>> {
@@ -46,18 +48,18 @@ const toItem = <Value>([namespace, key, value, created, updated]: NativeItem): I
 
 /** Long-term values, shared between threads. */
 export abstract class BaseStore {
-  readonly #database: string | undefined;
+  readonly #place: Place;
   #native: NativeStore | undefined;
 
-  protected constructor(database: string | undefined, options: object) {
+  protected constructor(place: Place, options: object) {
     refuseOthers(options, [], "a store");
-    this.#database = database;
+    this.#place = place;
     preload();
   }
 
   #call<T>(work: (native: NativeStore) => Promise<unknown>): Promise<T> {
     return call(() => {
-      this.#native ??= new NativeStore(this.#database);
+      this.#native ??= new NativeStore(...toNativePlace(this.#place));
       return work(this.#native);
     });
   }
@@ -120,5 +122,15 @@ export class InMemoryStore extends BaseStore {
 export class IndexedDBStore extends BaseStore {
   constructor({ name = "default", ...others }: { name?: string } = {}) {
     super(toName(name, "name"), others);
+  }
+}
+
+/** Keeps items in a back end, which must not also hold threads. */
+export class BackendStore<Own extends Backend = Backend> extends BaseStore {
+  readonly backend: Own;
+
+  constructor(backend: Own, options: Record<string, never> = {}) {
+    super(toBackend(backend), options);
+    this.backend = backend;
   }
 }
