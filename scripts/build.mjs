@@ -10,14 +10,12 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import { ensurePackages, ensureWasmTools } from "./setup.mjs";
+import { join } from "node:path";
+import { ensurePackages } from "./setup.mjs";
 import { root, run } from "./shell.mjs";
+import { buildWasm } from "./wasm/build.mjs";
 
 const at = (...parts) => join(root, ...parts);
-// Inlining makes the file smaller, but its gzip larger.
-const LITTLE_INLINING = ["--one-caller-inline-max-function-size=20"];
 const quietly = { stdout: 2 };
 
 function fingerprint(paths) {
@@ -39,38 +37,19 @@ async function step(name, inputs, product, make) {
   writeFileSync(stamp, wanted);
 }
 
-function buildWasm() {
-  ensureWasmTools();
-  // Panic messages would otherwise carry the builder's home folder.
-  const env = {
-    CARGO_ENCODED_RUSTFLAGS: `--remap-path-prefix=${join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src")}=`,
-  };
-  run("cargo", ["build", "--release", "--locked", "--lib", "--target", "wasm32-unknown-unknown"], { ...quietly, env });
-  const compiled = resolve(
-    root,
-    process.env.CARGO_TARGET_DIR ?? "target",
-    "wasm32-unknown-unknown/release/threadkeep.wasm",
-  );
-  run("wasm-bindgen", [compiled, "--target", "web", "--omit-default-module-path", "--out-dir", "build/wasm"], quietly);
-  run(
-    "wasm-opt",
-    [
-      "-Os",
-      ...LITTLE_INLINING,
-      "--strip-debug",
-      "--strip-producers",
-      "build/wasm/threadkeep_bg.wasm",
-      "-o",
-      "build/wasm/threadkeep.wasm",
-    ],
-    quietly,
-  );
-}
-
 /** The other entries import the API from its built file, so that a program has one runtime. */
 const sharedApi = {
   name: "shared-api",
   setup: (build) => build.onResolve({ filter: /\/api\/index\.js$/ }, () => ({ path: "./index.js", external: true })),
+};
+
+/** The widget has a wasm of its own, whose values are all Rust data. */
+const chatWasm = {
+  name: "chat-wasm",
+  setup(build) {
+    build.onResolve({ filter: /^#wasm$/ }, () => ({ path: at("build/wasm/chat.js") }));
+    build.onLoad({ filter: /values.codec\.ts$/ }, () => ({ contents: "export const codec = {};" }));
+  },
 };
 
 async function buildPackage() {
@@ -89,6 +68,7 @@ async function buildPackage() {
     entryPoints: { widget: "www/widget/index.ts" },
     splitting: true,
     chunkNames: "widget-[name]-[hash]",
+    plugins: [chatWasm, sharedApi],
   });
   const { exports, peerDependencies = {} } = JSON.parse(readFileSync(at("package.json"), "utf8"));
   for (const [name, { types, default: outfile }] of Object.entries(exports)) {
@@ -112,12 +92,13 @@ async function buildPackage() {
   });
   run("tsc", ["--noCheck"], quietly);
   rmSync(at("dist/types/shop"), { recursive: true });
-  copyFileSync(at("build/wasm/threadkeep.wasm"), at("dist/threadkeep.wasm"));
+  for (const file of ["threadkeep.wasm", "threadkeep-core.wasm", "threadkeep-chat.wasm"])
+    copyFileSync(at("build/wasm", file), at("dist", file));
 }
 
 mkdirSync(at("build"), { recursive: true });
 ensurePackages();
-await step("wasm", ["src", "Cargo.toml", "Cargo.lock"], "build/wasm/threadkeep.wasm", buildWasm);
+await step("wasm", ["src", "Cargo.toml", "Cargo.lock", "scripts/wasm"], "build/wasm/threadkeep.wasm", buildWasm);
 await step(
   "package",
   ["www", "build/wasm.stamp", "package.json", "package-lock.json", "tsconfig.json", "scripts/build.mjs"],

@@ -7,8 +7,8 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
 use super::bridge::{caught, json, list, promise, unwrap};
+use super::chat_model::{read_call, read_model};
 use super::graph::Stopper;
-use super::model::{read_call, read_model};
 use super::program::{Call, runtime_of};
 use crate::Result;
 use crate::agent::{Answer, Permitted, Policy, Thinker, Toolbox, answer_calls};

@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 use js_sys::{Array, Promise};
-use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
 use crate::error::fail;
@@ -63,8 +62,14 @@ thread_local! {
 #[wasm_bindgen]
 pub fn connect(bridge: Bridge) {
     BRIDGE.with(|cell| drop(cell.set(bridge)));
-    // A panic is a trap that leaves promises unsettled, so JS has to reject them.
     std::panic::set_hook(Box::new(|panic| with_bridge(|bridge| bridge.panicked(&panic.to_string()))));
+}
+
+/// A panic is a trap that leaves promises unsettled, so JS has to reject them. In a pruned wasm,
+/// every panic calls this in place of the hook.
+#[wasm_bindgen]
+pub fn crash() {
+    with_bridge(|bridge| bridge.panicked(""));
 }
 
 fn with_bridge<T>(work: impl FnOnce(&Bridge) -> T) -> T {
@@ -92,11 +97,13 @@ pub fn list<T>(items: impl IntoIterator<Item = T>, convert: impl FnMut(T) -> JsV
     array(&mut items.into_iter().map(convert))
 }
 
-pub fn options<T: DeserializeOwned>(value: JsValue) -> Result<T> {
+#[cfg(feature = "api")]
+pub fn options<T: serde::de::DeserializeOwned>(value: JsValue) -> Result<T> {
     serde_wasm_bindgen::from_value(value)
         .map_err(|cause| fail!(InvalidArgument, "An option has the wrong type. {cause}"))
 }
 
+#[cfg_attr(not(feature = "api"), allow(dead_code))]
 pub fn json(text: &str) -> Result<Json> {
     Json::parse_lossy(text).map_err(|cause| fail!(InvalidArgument, "A value cannot be read: {cause}."))
 }

@@ -11,14 +11,19 @@ macro_rules! tuple {
     };
 }
 
+#[cfg(feature = "api")]
 mod agent;
 mod bridge;
 mod chat;
+#[cfg(feature = "api")]
+mod chat_model;
 mod fetch;
+#[cfg(feature = "api")]
 mod graph;
 mod indexed_db;
 mod model;
 mod platform;
+#[cfg(feature = "api")]
 mod program;
 mod saver;
 mod store;

@@ -172,7 +172,7 @@ test("denied storage gives a coded error", async ({ openTab }) => {
 
 test("a wasm that is missing is named, and ready() can say where it is", async ({ openTab }) => {
   const page = await openTab();
-  await page.route("**/threadkeep.wasm", (route) =>
+  await page.route("**/threadkeep*.wasm", (route) =>
     route.fulfill({ contentType: "text/html", body: "<!doctype html>" }),
   );
   const seen = await page.evaluate(async (config) => {
@@ -181,7 +181,7 @@ test("a wasm that is missing is named, and ready() can say where it is", async (
     await lib.ready({ wasm: "/dist/threadkeep.wasm?moved" });
     return [
       error.code,
-      error.message.includes("/dist/threadkeep.wasm"),
+      error.message.includes("/dist/threadkeep-core.wasm"),
       (await graph.invoke({ messages: "Hi" }, config)).messages.length,
     ];
   }, THREAD);

@@ -34,7 +34,8 @@ function spyOnConnections() {
 /** Each gives `[what it saw, what it should have]`. */
 export const checks = {
   async "the conformance cases pass"(lib) {
-    await lib.ready();
+    // This loads only the core, on which the cases run until one needs more.
+    await chat(lib).getGraphAsync();
     const expected = await fetchJson("../conformance/expected.json");
     const cases = await loadCases(topicsOf(expected), (topic) => import(`../conformance/cases/${topic}.mjs`));
     let count = 0;

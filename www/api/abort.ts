@@ -1,5 +1,5 @@
 import { Stopper } from "#wasm";
-import { call } from "./wasm.js";
+import { call, type Part } from "./wasm.js";
 
 type Stop = (reason: unknown) => void;
 
@@ -21,7 +21,7 @@ export function stops(signal: AbortSignal): Set<Stop> {
 export function stoppableCall<T>(
   signals: (AbortSignal | undefined)[],
   work: (stopper: Stopper) => Promise<unknown>,
-  onStop?: (reason: unknown) => void,
+  { onStop, part }: { onStop?: (reason: unknown) => void; part?: Part } = {},
 ): Promise<T> {
   return call(() => {
     for (const signal of signals) signal?.throwIfAborted();
@@ -41,5 +41,5 @@ export function stoppableCall<T>(
       release();
       throw error;
     }
-  });
+  }, part);
 }

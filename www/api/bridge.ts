@@ -1,9 +1,7 @@
 // What the JS side lends to Rust: see `src/web/bridge.rs`.
 import { errorOf, ThreadkeepError } from "./errors.js";
 import { ParentCommand } from "./graph/commands.js";
-import { diff } from "./values/diff.js";
-import { type Operation, patched } from "./values/patch.js";
-import { asRefusal, type Stored, thaw } from "./values/stored.js";
+import { codec } from "./values/codec.js";
 
 function describe(thrown: unknown): { name: string; message: string } {
   try {
@@ -15,18 +13,7 @@ function describe(thrown: unknown): { name: string; message: string } {
 }
 
 export const createBridge = (panicked: (message: string) => void) => ({
-  capture(value: unknown, before: Stored | undefined) {
-    try {
-      const operations = diff(before, value);
-      if (operations.length === 0) return undefined;
-      return { patch: JSON.stringify(operations), frozen: patched(before, [operations]) };
-    } catch (thrown) {
-      throw asRefusal(thrown);
-    }
-  },
-  replay: (before: Stored | undefined, patches: string) => patched(before, JSON.parse(`[${patches}]`) as Operation[][]),
-  thaw,
-  encode: (frozen: Stored) => JSON.stringify(frozen),
+  ...codec,
   describe: (thrown: unknown) => ({
     ...describe(thrown),
     isParentCommand: thrown instanceof ParentCommand,

@@ -1,76 +1,90 @@
-// Loads the wasm: at once in Node, and in the background in a page.
-import initAsync, { connect, initSync } from "#wasm";
+// Loads the wasm: at once in Node, and in the background in a page. A page gets the core, which
+// has graphs and savers, until it first needs the whole.
+import { connect, urls } from "#wasm";
 import { createBridge } from "./bridge.js";
 import { errorOf, type ThreadkeepError } from "./errors.js";
+import { instantiate, instantiateNow, switchTo, type WasmSource } from "./instance.js";
 import { nodeModule } from "./node.js";
 
-export type WasmSource = string | URL | Response | Promise<Response> | BufferSource | WebAssembly.Module;
+export type { WasmSource };
 
-let isLoaded = false;
-let loading: Promise<void> | undefined;
+export type Part = keyof typeof urls;
+
+let loaded: Part | undefined;
+const loading: { [Each in Part]?: Promise<void> } = {};
 let crash: ThreadkeepError | undefined;
 const pendingCalls = new Set<(error: unknown) => void>();
 
-const defaultUrl = () => new URL("./threadkeep.wasm", import.meta.url);
+const has = (part: Part) => loaded === part || loaded === "whole";
 
-function start(): void {
-  connect(
-    createBridge((message) => {
-      crash = errorOf("INTERNAL_ERROR", `threadkeep has crashed. What was saved is safe; reload to go on. ${message}`);
-      for (const reject of pendingCalls) reject(crash);
-    }),
-  );
-  isLoaded = true;
+function panicked(message: string): void {
+  crash = errorOf("INTERNAL_ERROR", `threadkeep has crashed. What was saved is safe; reload to go on. ${message}`);
+  for (const reject of pendingCalls) reject(crash);
+}
+
+function start(part: Part, instance: WebAssembly.Instance): void {
+  if (has(part)) return;
+  switchTo(instance);
+  if (!loaded) connect(createBridge(panicked));
+  loaded = part;
 }
 
 function loadError(source: WasmSource, cause: unknown): ThreadkeepError {
   const place = typeof source === "string" || source instanceof URL ? ` from ${source}` : "";
   const advice =
-    "Serve threadkeep/threadkeep.wasm and call ready({ wasm: itsUrl }). A CSP must allow 'wasm-unsafe-eval'.";
+    "Serve this version's threadkeep/threadkeep.wasm and call ready({ wasm: itsUrl }). A CSP must allow 'wasm-unsafe-eval'.";
   return errorOf("WASM_UNAVAILABLE", `Could not load the wasm${place}: ${cause}. ${advice}`, { cause });
 }
 
-/** Loads the wasm from disk, where there is a disk. */
+/** Loads the whole wasm from disk, where there is a disk. */
 function loadFromDisk(source: WasmSource): boolean {
   const files = nodeModule("node:fs");
   const isFile =
     source instanceof URL ? source.protocol === "file:" : typeof source === "string" && !/^https?:/.test(source);
   if (!files || !isFile) return false;
   try {
-    initSync({ module: files.readFileSync(source as URL | string) });
+    start("whole", instantiateNow(files.readFileSync(source as URL | string)));
   } catch (cause) {
     throw loadError(source, cause);
   }
-  start();
   return true;
 }
 
-/** Waits for the wasm, or says where it is. No call needs this first. */
-export async function ready({ wasm }: { wasm?: WasmSource } = {}): Promise<void> {
-  if (isLoaded) return;
-  const source = wasm ?? defaultUrl();
-  if (loadFromDisk(source)) return;
-  const load = () =>
-    initAsync({ module_or_path: source }).then(
-      () => void (isLoaded || start()),
+/** Loads `part` from `source`, unless a load that is under way succeeds. */
+function load(part: Part, source: WasmSource): Promise<void> {
+  const attempt = () =>
+    instantiate(source).then(
+      (instance) => start(part, instance),
       (cause: unknown) => Promise.reject(loadError(source, cause)),
     );
-  // A place that is given outranks a load from the default place that goes on to fail.
-  if (wasm || !loading) loading = loading ? loading.catch(load) : load();
-  const awaited = loading;
+  const own: Promise<void> = (loading[part]?.catch(attempt) ?? attempt()).finally(() => {
+    if (loading[part] === own) loading[part] = undefined;
+  });
+  loading[part] = own;
+  return own;
+}
+
+async function need(part: Part, given?: WasmSource): Promise<void> {
+  if (has(part) || loadFromDisk(given ?? urls.whole())) return;
+  // A program that makes a saver and then a model loads one file.
+  if (part === "core") await undefined;
+  if (has(part)) return;
   try {
-    await awaited;
+    await (given ? load(part, given) : (loading.whole ?? loading[part] ?? load(part, (urls[part] ?? urls.whole)())));
   } catch (error) {
-    if (loading && loading !== awaited) return ready();
-    loading = undefined;
-    throw error;
+    // A place that is given outranks a load from the default place that goes on to fail.
+    if (loading.whole) return need(part);
+    if (!has(part)) throw error;
   }
 }
 
-/** Starts loading, and says whether the wasm is there. A failure is reported by the first call. */
-export function preload(): boolean {
-  if (!isLoaded) ready().catch(() => {});
-  return isLoaded;
+/** Waits for the whole wasm, or says where it is. No call needs this first. */
+export const ready = ({ wasm }: { wasm?: WasmSource } = {}): Promise<void> => need("whole", wasm);
+
+/** Starts loading, and says whether the part is there. A failure is reported by the first call. */
+export function preload(part: Part = "core"): boolean {
+  if (!has(part)) need(part).catch(() => {});
+  return has(part);
 }
 
 export function requireWasm(what: string): void {
@@ -79,9 +93,9 @@ export function requireWasm(what: string): void {
 }
 
 /** Every asynchronous call into Rust goes through here. It starts at once if the wasm is there. */
-export function call<T>(work: () => Promise<unknown>): Promise<T> {
+export function call<T>(work: () => Promise<unknown>, part: Part = "whole"): Promise<T> {
   if (crash) return Promise.reject(crash);
-  if (!isLoaded) return ready().then(() => call(work));
+  if (!has(part)) return need(part).then(() => call(work, part));
   return new Promise<T>((resolve, reject) => {
     const pending = work() as Promise<T>;
     pendingCalls.add(reject);

@@ -9,6 +9,7 @@ import { AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "../mess
 import { type MessageLike, toMessage } from "../messages/coerce.js";
 import { newMessageId } from "../messages/reducer.js";
 import { toStored } from "../models/request.js";
+import { preload } from "../wasm.js";
 import { APPROVED, toToolMessage } from "./tool.js";
 
 /** A tool of ours or of LangChain's. */
@@ -50,6 +51,7 @@ export class ToolNode {
     if (repeated) throw errorOf("INVALID_ARGUMENT", `Two tools are named "${repeated.name}".`);
     this.name = options.name ?? "tools";
     this.#handlesErrors = options.handleToolErrors ?? true;
+    preload("whole");
   }
 
   invoke(input: readonly MessageLike[], config?: RunnableConfig): Promise<ToolMessage[]>;

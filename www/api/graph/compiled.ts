@@ -4,7 +4,7 @@ import type { BaseMessage } from "../messages/classes.js";
 import type { NativeDrawing } from "../native.js";
 import type { Saver } from "../storage/savers.js";
 import type { BaseStore } from "../storage/stores.js";
-import { ready, requireWasm } from "../wasm.js";
+import { call, requireWasm } from "../wasm.js";
 import { type Command, type END, INTERRUPT, type Interrupt, type START } from "./commands.js";
 import {
   mergeConfigs,
@@ -186,9 +186,8 @@ export class CompiledStateGraph<
     };
   }
 
-  async getGraphAsync(options?: Record<string, never>): Promise<Drawing> {
-    await ready();
-    return this.getGraph(options);
+  getGraphAsync(options?: Record<string, never>): Promise<Drawing> {
+    return call(async () => this.getGraph(options), "core");
   }
 
   #config(given: RunOptions | undefined): RunOptions {

@@ -138,7 +138,10 @@ export async function run(engine: Engine, input: unknown, given: RunOptions, rea
   warning?.throwIfAborted();
   if (warning) stops(warning).add(cancel);
   try {
-    return await stoppableCall(signals, (stopper) => engine.native().invoke(host, nativeInput, options, stopper), stop);
+    return await stoppableCall(signals, (stopper) => engine.native().invoke(host, nativeInput, options, stopper), {
+      onStop: stop,
+      part: "core",
+    });
   } finally {
     if (warning) stops(warning).delete(cancel);
     host.end();
@@ -159,7 +162,9 @@ export async function update(
   const checked =
     values === null || values === undefined ? undefined : toCommand(values, engine.program.definition.fields);
   const command = checked instanceof Promise ? await checked : checked;
-  return stoppableCall([config.signal], (stopper) =>
-    engine.native(saver).updateState(host, command, asNode, options, stopper),
+  return stoppableCall(
+    [config.signal],
+    (stopper) => engine.native(saver).updateState(host, command, asNode, options, stopper),
+    { part: "core" },
   );
 }

@@ -115,8 +115,9 @@ export async function readState(
   const place = placeOf(config.configurable);
   const [thread, namespace] = place;
   const engine = engineAt(root, namespace);
-  const found = await call<NativeSnapshot | undefined>(() =>
-    engine.native(saver).state(new Host(engine.program, config), place),
+  const found = await call<NativeSnapshot | undefined>(
+    () => engine.native(saver).state(new Host(engine.program, config), place),
+    "core",
   );
   if (!found) return { values: {}, next: [], tasks: [], config: configAt(thread, namespace) };
   const snapshot = toSnapshot(engine, thread, found);
@@ -136,12 +137,13 @@ export async function* readHistory(
   const engine = engineAt(root, place[1]);
   const { source, step, ...others } = options.filter ?? {};
   const query = [options.limit, options.before?.configurable?.checkpoint_id, source, step];
-  const history = await call<NativeHistory>(() =>
-    engine.native(saver).history(new Host(engine.program, config), place, query),
+  const history = await call<NativeHistory>(
+    () => engine.native(saver).history(new Host(engine.program, config), place, query),
+    "core",
   );
   try {
     for (;;) {
-      const page = await call<NativeSnapshot[]>(() => history.nextPage());
+      const page = await call<NativeSnapshot[]>(() => history.nextPage(), "core");
       if (page.length === 0) return;
       for (const snapshot of page.map((native) => toSnapshot(engine, place[0], native))) {
         // The rest of the metadata is the same throughout a namespace, so one mismatch is final.

@@ -77,7 +77,7 @@ export class ChatModel {
     toCount(silenceMs ?? 1, "silenceMs");
     toCount(maxTokens ?? 1, "maxTokens");
     this.#options = { ...options, protocol, baseUrl: options.baseUrl ?? BASE_URLS[protocol] };
-    preload();
+    preload("whole");
   }
 
   /** @internal Without this, LangChain's `pipe` would take it for an empty map of steps. */
@@ -95,7 +95,7 @@ export class ChatModel {
     return copy;
   }
 
-  /** @internal The description that `src/web/model.rs` reads. */
+  /** @internal The description that `src/web/chat_model.rs` reads. */
   describe(fetches: Fetches): object {
     const { fetch } = this.#options;
     const fallbacks = this.#bound.fallbacks?.map((fallback) => fallback.describe(fetches));

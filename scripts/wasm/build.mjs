@@ -1,0 +1,86 @@
+// Builds the wasm files, and the JS glue for each build of the crate. docs/architecture.md says why there are three.
+import { createHash } from "node:crypto";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { ensureWasmTools } from "../setup.mjs";
+import { root, run } from "../shell.mjs";
+import { Module } from "./binary.mjs";
+import { prune } from "./prune.mjs";
+
+const quietly = { stdout: 2 };
+const at = (file) => join(root, "build", "wasm", file);
+
+/** What wasm-bindgen's own glue calls, and what `src/web/bridge.rs` exports. */
+const PLUMBING = /^(memory|connect|crash|__(?!wbg_\w+_free))|closures/;
+/** What a call for the "core" part in `www/api/wasm.ts` may use. */
+const CORE = /^(__wbg_)?(native(graph|history|watch|saver)|stopper|task)(?!_(export|import|recover))/;
+const CHAT = /^(__wbg_)?native(?!saver|store|watch)|^(?!__wbg_|native)/;
+
+function link(profile, features) {
+  // Panic messages would otherwise carry the builder's home folder.
+  const registry = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src");
+  const env = { CARGO_ENCODED_RUSTFLAGS: `--remap-path-prefix=${registry}=` };
+  const what = ["--lib", "--crate-type=cdylib", "--target=wasm32-unknown-unknown", "--locked", `--profile=${profile}`];
+  const how = ["--no-default-features", `--features=${features}`, "--", "-Clink-arg=--emit-relocs"];
+  run("cargo", ["rustc", ...what, ...how], { ...quietly, env });
+  return resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "wasm32-unknown-unknown", profile, "threadkeep.wasm");
+}
+
+function optimise(module, file) {
+  module.dropCustomSections(/^(linking|reloc\.|producers)/);
+  writeFileSync(at(file), module.toBuffer());
+  // Inlining makes the file smaller, but its gzip larger.
+  const options = ["-Os", "--one-caller-inline-max-function-size=20", "--strip-debug"];
+  run("wasm-opt", [...options, at(file), "-o", at(file)], quietly);
+}
+
+/** `files` maps each part that `www/api/wasm.ts` can ask for to its file, and to the exports that it keeps. */
+function build(name, { profile, features, files }) {
+  const linkedFile = link(profile, features);
+  const options = ["--target=web", "--omit-default-module-path", "--no-demangle", `--out-name=${name}`];
+  run("wasm-bindgen", [linkedFile, ...options, `--out-dir=${at("")}`], quietly);
+  const [linked, bytes] = [new Module(readFileSync(linkedFile)), readFileSync(at(`${name}_bg.wasm`))];
+
+  // The names of imports and closures are long, and end in hashes that do not compress.
+  const bound = new Module(bytes);
+  const long = [...bound.imports(), ...bound.exports().filter(({ name }) => name.includes("closures"))];
+  const short = new Map(long.map(({ name }, place) => [name, `$${place.toString(36)}`]));
+  const shorten = (name) => short.get(name) ?? name;
+  // Imports come from a module named after the build, so a file of another build cannot be linked.
+  const id = createHash("sha256").update(bytes).digest("hex").slice(0, 8);
+
+  for (const { file, keeps } of Object.values(files)) {
+    const module = new Module(Buffer.from(bytes));
+    if (keeps) prune(module, linked, (name) => PLUMBING.test(name) || keeps.test(name));
+    module.setImports(module.imports().map((entry) => ({ ...entry, from: id, name: shorten(entry.name) })));
+    module.setExports(module.exports().map((entry) => ({ ...entry, name: shorten(entry.name) })));
+    optimise(module, file);
+  }
+
+  const glue = readFileSync(at(`${name}.js`), "utf8").replace(/[\w$]+/g, shorten);
+  const urls = Object.entries(files).map(([part, { file }]) => `${part}: () => new URL("./${file}", import.meta.url)`);
+  const [, { address }] = bound.dataSegments();
+  writeFileSync(
+    at(`${name}.js`),
+    `${glue.replace(`"./${name}_bg.js"`, `"${id}"`)}
+    export { __wbg_get_imports as imports, __wbg_finalize_init as bind };
+    export const urls = { ${urls} }, END_OF_CONSTANTS = ${address};`,
+  );
+  appendFileSync(
+    at(`${name}.d.ts`),
+    `export function imports(): WebAssembly.Imports;
+    export function bind(instance: WebAssembly.Instance): void;
+    export const urls: { core?(): URL; whole(): URL }, END_OF_CONSTANTS: number;`,
+  );
+}
+
+export function buildWasm() {
+  ensureWasmTools();
+  build("threadkeep", {
+    profile: "release",
+    features: "api",
+    files: { core: { file: "threadkeep-core.wasm", keeps: CORE }, whole: { file: "threadkeep.wasm" } },
+  });
+  build("chat", { profile: "small", features: "", files: { whole: { file: "threadkeep-chat.wasm", keeps: CHAT } } });
+}

@@ -1,0 +1,54 @@
+import { startProvider, streamOf } from "../helpers/provider.mjs";
+import { expect, test } from "./fixtures.mjs";
+
+const THREAD = { configurable: { thread_id: "t1" } };
+
+const wasmFetched = (page) =>
+  page.evaluate(() => performance.getEntriesByType("resource").flatMap(({ name }) => name.match(/[\w-]+\.wasm/) ?? []));
+
+test("a model that is first made inside a running node moves the run to the whole wasm", async ({ openTab }) => {
+  const [page, provider] = [await openTab(), await startProvider(() => streamOf("Hello."))];
+  await page.route("**/llm/**", async (route) =>
+    route.fulfill({ response: await route.fetch({ url: `${provider.baseUrl}/chat/completions` }) }),
+  );
+  await page.evaluate(async (config) => {
+    const reply = async ({ messages }, runtime) => {
+      if (messages.length === 1) return { messages: [["ai", "x".repeat(3_000_000)]] };
+      return { messages: [await new lib.ChatModel({ baseUrl: "/llm", model: "m" }).invoke("Hi", runtime)] };
+    };
+    window.graphs = [new lib.MemorySaver(), new lib.IndexedDBSaver()].map((saver) => chat(lib, saver, reply));
+    for (const graph of graphs) await graph.invoke({ messages: "One" }, config);
+  }, THREAD);
+  expect(await wasmFetched(page)).toEqual(["threadkeep-core.wasm"]);
+
+  const seen = await page.evaluate(async (config) => {
+    await Promise.all(graphs.map((graph) => graph.invoke({ messages: "Two" }, config)));
+    const states = await Promise.all(graphs.map((graph) => graph.getState(config)));
+    return states.map(({ values }) => values.messages.map(({ content }) => content.slice(0, 6)));
+  }, THREAD);
+  provider.stop();
+  expect(seen).toEqual(Array(2).fill(["One", "xxxxxx", "Two", "Hello."]));
+  expect(await wasmFetched(page)).toEqual(["threadkeep-core.wasm", "threadkeep.wasm"]);
+});
+
+test("a program that makes a saver and a model together loads one wasm", async ({ openTab }) => {
+  const page = await openTab();
+  await page.evaluate(async (config) => {
+    const graph = chat(lib, new lib.MemorySaver());
+    new lib.ChatModel({ model: "m" });
+    await graph.invoke({ messages: "Hi" }, config);
+  }, THREAD);
+  expect(await wasmFetched(page)).toEqual(["threadkeep.wasm"]);
+});
+
+test("a wasm of another build is refused, and the core carries on", async ({ openTab }) => {
+  const page = await openTab();
+  await page.route("**/threadkeep.wasm", (route) => route.fulfill({ path: "dist/threadkeep-chat.wasm" }));
+  const seen = await page.evaluate(async (config) => {
+    const graph = chat(lib, new lib.MemorySaver());
+    await graph.invoke({ messages: "Hi" }, config);
+    const { code } = await new lib.ChatModel({ model: "m" }).estimateTokens("Hi").catch((error) => error);
+    return [code, (await graph.invoke({ messages: "Hi" }, config)).messages.length];
+  }, THREAD);
+  expect(seen).toEqual(["WASM_UNAVAILABLE", 4]);
+});

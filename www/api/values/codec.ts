@@ -1,0 +1,19 @@
+// Copies, compares and encodes a JS program's values for `JsCodec` in `src/web/bridge.rs`.
+import { diff } from "./diff.js";
+import { type Operation, patched } from "./patch.js";
+import { asRefusal, type Stored, thaw } from "./stored.js";
+
+export const codec = {
+  capture(value: unknown, before: Stored | undefined) {
+    try {
+      const operations = diff(before, value);
+      if (operations.length === 0) return undefined;
+      return { patch: JSON.stringify(operations), frozen: patched(before, [operations]) };
+    } catch (thrown) {
+      throw asRefusal(thrown);
+    }
+  },
+  replay: (before: Stored | undefined, patches: string) => patched(before, JSON.parse(`[${patches}]`) as Operation[][]),
+  thaw,
+  encode: (frozen: Stored) => JSON.stringify(frozen),
+};
