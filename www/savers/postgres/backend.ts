@@ -2,7 +2,7 @@ import { type LogEntry, type LogListing, type LogWrite, ThreadkeepError } from "
 import { batched } from "../shared/batch.js";
 import { afterPrefix, type EntryColumns, NEWEST, toEntry } from "../shared/columns.js";
 import { type Database, toIdentifier } from "../shared/database.js";
-import { type DriverError, type Emitter, type FaultCode, guard, surviveErrors } from "../shared/faults.js";
+import { type DriverError, type Emitter, type FaultCode, fault, guard, surviveErrors } from "../shared/faults.js";
 import { statementsFor } from "./sql.js";
 
 /** What is used of a pg `Pool`. */
@@ -80,13 +80,12 @@ export class PostgresBackend implements Database {
     });
     const columns = table[0]?.map((_, column) => table.map((write) => write[column])) ?? [];
     const values = [writes.flatMap(({ rows }) => rows), ...columns];
-    const applied = writes.map(() => false);
-    for (const [place, isApplied] of await this.#query<[unknown, boolean]>(this.#sql.write, values))
-      applied[Number(place) - 1] = isApplied;
-    return applied;
+    const refused = new Set((await this.#query<[unknown]>(this.#sql.write, values)).map(([place]) => Number(place)));
+    return writes.map((_, index) => !refused.has(index + 1));
   });
 
   async #query<Row>(text: string, values: unknown[]): Promise<Row[]> {
+    if (this.#pool.ending) throw fault("PostgreSQL", "STORAGE_DENIED", new Error("the pool has been closed"));
     await this.setup();
     return (await attempt(() => this.#pool.query({ text, values: [this.#space, ...values], rowMode: "array" })))
       .rows as Row[];

@@ -32,7 +32,7 @@ export class Connection implements RedisClient {
     const timer = setTimeout(() => client.isOpen && client.destroy(), PATIENCE_MS);
     try {
       await connected;
-      return await client.sendCommand(command as (string | Buffer)[], options);
+      return await (client satisfies RedisClient).sendCommand(command as (string | Buffer)[], options);
     } finally {
       clearTimeout(timer);
     }
