@@ -4,7 +4,7 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ensureWasmTools } from "../setup.mjs";
-import { root, run } from "../shell.mjs";
+import { output, root, run } from "../shell.mjs";
 import { Module } from "./binary.mjs";
 import { prune } from "./prune.mjs";
 
@@ -17,13 +17,15 @@ const PLUMBING = /^(memory|connect|crash|__(?!wbg_\w+_free))|closures/;
 const CORE = /^(__wbg_)?(native(graph|history|watch|saver)|stopper|task)(?!_(export|import|recover))/;
 const CHAT = /^(__wbg_)?native(?!saver|store|watch)|^(?!__wbg_|native)/;
 
-function link(profile, features) {
+function link({ profile, features, llvm = [] }) {
   // Panic messages would otherwise carry the builder's home folder.
   const registry = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src");
   const env = { CARGO_ENCODED_RUSTFLAGS: `--remap-path-prefix=${registry}=` };
   const what = ["--lib", "--crate-type=cdylib", "--target=wasm32-unknown-unknown", "--locked", `--profile=${profile}`];
   const how = ["--no-default-features", `--features=${features}`, "--", "-Clink-arg=--emit-relocs"];
-  run("cargo", ["rustc", ...what, ...how], { ...quietly, env });
+  // An older rustc lacks some options, and builds a larger file.
+  const known = llvm.filter((option) => output("rustc", ["-Cllvm-args=--help-hidden"]).includes(option.split("=")[0]));
+  run("cargo", ["rustc", ...what, ...how, ...known.map((option) => `-Cllvm-args=${option}`)], { ...quietly, env });
   return resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "wasm32-unknown-unknown", profile, "threadkeep.wasm");
 }
 
@@ -31,13 +33,13 @@ function optimise(module, file) {
   module.dropCustomSections(/^(linking|reloc\.|producers)/);
   writeFileSync(at(file), module.toBuffer());
   // Inlining makes the file smaller, but its gzip larger.
-  const options = ["-Os", "--one-caller-inline-max-function-size=20", "--strip-debug"];
+  const options = ["-Os", "--low-memory-unused", "--one-caller-inline-max-function-size=20", "--strip-debug"];
   run("wasm-opt", [...options, at(file), "-o", at(file)], quietly);
 }
 
 /** `files` maps each part that `www/api/wasm.ts` can ask for to its file, and to the exports that it keeps. */
-function build(name, { profile, features, files }) {
-  const linkedFile = link(profile, features);
+function build(name, { files, ...compilation }) {
+  const linkedFile = link(compilation);
   const options = ["--target=web", "--omit-default-module-path", "--no-demangle", `--out-name=${name}`];
   run("wasm-bindgen", [linkedFile, ...options, `--out-dir=${at("")}`], quietly);
   const [linked, bytes] = [new Module(readFileSync(linkedFile)), readFileSync(at(`${name}_bg.wasm`))];
@@ -79,8 +81,14 @@ export function buildWasm() {
   ensureWasmTools();
   build("threadkeep", {
     profile: "release",
-    features: "api",
+    features: "api,allocator",
     files: { core: { file: "threadkeep-core.wasm", keeps: CORE }, whole: { file: "threadkeep.wasm" } },
   });
-  build("chat", { profile: "small", features: "", files: { whole: { file: "threadkeep-chat.wasm", keeps: CHAT } } });
+  build("chat", {
+    profile: "small",
+    features: "allocator",
+    // Moves a struct with one instruction, which is smaller and slower.
+    llvm: ["-max-store-memcpy=1"],
+    files: { whole: { file: "threadkeep-chat.wasm", keeps: CHAT } },
+  });
 }

@@ -9,7 +9,9 @@ const SEGMENT_OF_EXPRESSIONS = 4;
 /** The standard library's ways to panic, by their mangled names. None of them returns. */
 const PANICS =
   /^_(R[INvtMs_]+Cs[^_]+_|ZN)(4core9panicking|4core.*\d(panic_already_\w+|(unwrap|expect)_failed|\w+_fail)$|5alloc.*\d(handle_(alloc_)?error|capacity_overflow|assert_failed)$|3std.*panic_access_error$)/;
-const isPanic = (name) => PANICS.test(name);
+/** idb formats its error for debugging only to panic with it. */
+const FOR_PANICS = /^_ZN\d+_\$LT\$idb\.\.error\.\.Error\$u20\$as\$u20\$core\.\.fmt\.\.Debug/;
+const isPanic = (name) => PANICS.test(name) || FOR_PANICS.test(name);
 
 /** Each panic calls the export `crash` and traps, so that its message and the code to format it go. */
 function shortenPanics(module) {

@@ -1,9 +1,7 @@
-use serde::Deserialize;
-
 use crate::state::Name;
 
 /// A graph as it was described, by name and unchecked.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Blueprint {
     pub channels: Vec<ChannelSpec>,
     pub nodes: Vec<NodeSpec>,
@@ -13,11 +11,11 @@ pub struct Blueprint {
     pub breakpoints: Breakpoints,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone)]
 pub struct ChannelSpec(pub Name, pub Fold);
 
 /// How a channel takes an update.
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fold {
     Replace,
     /// With a reducer that is known to leave its arguments alone.
@@ -26,7 +24,7 @@ pub enum Fold {
     Impure,
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default)]
 pub struct NodeSpec {
     pub name: Name,
     /// Waits until all other work has ended.
@@ -37,15 +35,14 @@ pub struct NodeSpec {
 }
 
 /// A source, and the router's `(label, target)` pairs if it declares them.
-#[derive(Clone, Deserialize)]
+#[derive(Clone)]
 pub struct RouterSpec(pub Name, pub Option<Vec<(Name, Name)>>);
 
 /// Nodes to pause before, and nodes to pause after. `*` stands for every node.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Breakpoints(pub Vec<Name>, pub Vec<Name>);
 
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy)]
 pub struct RetryPolicy {
     pub max_attempts: f64,
     /// In milliseconds, as is `max_interval`.

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use fnv::FnvHashMap;
 
 use super::{Blueprint, Breakpoints, ChannelSpec, END, NodeSpec, RetryPolicy, RouterSpec, START};
 use crate::Result;
@@ -15,7 +15,7 @@ pub struct Shape {
     pub(super) blueprint: Blueprint,
     pub(super) nodes: Vec<Node>,
     pub(super) joins: Vec<Join>,
-    ids: HashMap<Name, NodeId>,
+    ids: FnvHashMap<Name, NodeId>,
 }
 
 #[derive(Default)]
@@ -38,7 +38,7 @@ impl Shape {
 
     pub fn new(blueprint: Blueprint) -> Result<Self> {
         let mut shape =
-            Self { blueprint: blueprint.clone(), nodes: Vec::new(), joins: Vec::new(), ids: HashMap::new() };
+            Self { blueprint: blueprint.clone(), nodes: Vec::new(), joins: Vec::new(), ids: FnvHashMap::default() };
         shape.ids.insert(START.into(), Self::START);
         shape.nodes.push(Node { spec: NodeSpec { name: START.into(), ..NodeSpec::default() }, ..Node::default() });
         for spec in blueprint.nodes {

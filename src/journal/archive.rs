@@ -62,7 +62,7 @@ fn refuse(cause: &str) -> Error {
 }
 
 fn checksum<'a>(lines: impl Iterator<Item = &'a str>) -> u32 {
-    let mut hasher = crc32fast::Hasher::new();
+    let mut hasher = row::CRC_32.digest();
     lines.for_each(|line| hasher.update(line.as_bytes()));
     hasher.finalize()
 }

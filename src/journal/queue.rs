@@ -1,15 +1,17 @@
 //! First come, first served among one saver's writers to a thread.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::{Poll, Waker};
 
+use fnv::FnvHashMap;
+
 use crate::state::Name;
 
 #[derive(Default)]
-pub struct Queues(RefCell<HashMap<Name, Queue>>);
+pub struct Queues(RefCell<FnvHashMap<Name, Queue>>);
 
 #[derive(Default)]
 struct Queue {

@@ -10,6 +10,8 @@ use crate::Error;
 use crate::error::fail;
 
 pub const VERSION: u8 = 1;
+/// One byte at a time. A faster table would add 15 kB to every download.
+pub static CRC_32: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 const MIN_COMPRESSED: usize = 160;
 /// The most that LZ4 can expand.
 const MAX_RATIO: usize = 256;
@@ -33,7 +35,7 @@ impl Fault {
 
 /// The checksum covers the position too, so a missing or misplaced row is noticed.
 fn checksum(position: Position, body: &[u8]) -> [u8; 4] {
-    let mut hasher = crc32fast::Hasher::new();
+    let mut hasher = CRC_32.digest();
     hasher.update(&position.incarnation.to_le_bytes());
     hasher.update(&position.row.to_le_bytes());
     hasher.update(body);

@@ -44,13 +44,18 @@ pub(super) struct Inner {
     pub cache: RefCell<VecDeque<(Name, Tail)>>,
 }
 
-#[derive(Default)]
 pub struct SaverOptions {
-    /// For values that live with a host. Without one, values are Rust data.
-    pub codec: Option<Rc<dyn Codec>>,
+    /// By default, values are Rust data.
+    pub codec: Rc<dyn Codec>,
     /// Without them or leases, a thread that another saver is writing is taken over at once.
     pub peers: Option<Rc<dyn Peers>>,
     pub retention: Retention,
+}
+
+impl Default for SaverOptions {
+    fn default() -> Self {
+        Self { codec: Rc::new(JsonCodec), peers: None, retention: Retention::default() }
+    }
 }
 
 pub struct ThreadInfo {
@@ -96,7 +101,7 @@ impl Saver {
         let saver = Self(Rc::new(Inner {
             id: platform.random(),
             backend: Backend { storage, platform },
-            codec: options.codec.unwrap_or_else(|| Rc::new(JsonCodec)),
+            codec: options.codec,
             retention: options.retention,
             next_sweep: Cell::new(0),
             peers: options.peers,

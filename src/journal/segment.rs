@@ -1,9 +1,10 @@
 //! A stretch of a log that can be understood by itself, as it is held in memory.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
+
+use fnv::FnvHashMap;
 
 use super::record::{Change, Checkpoint, CheckpointId, Note, Outcome, Plan, Record};
 use crate::state::{Codec, Frozen, Name};
@@ -26,8 +27,8 @@ pub struct Segment {
     pub next_ordinal: u32,
     pub snapshot_cost: usize,
     pub tail_cost: usize,
-    by_ordinal: HashMap<u32, usize>,
-    by_namespace: HashMap<Name, usize>,
+    by_ordinal: FnvHashMap<u32, usize>,
+    by_namespace: FnvHashMap<Name, usize>,
     /// The last values worked out for the root graph, which the next are most likely to build on.
     memo: RefCell<Option<Memo>>,
 }

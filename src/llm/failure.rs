@@ -1,6 +1,6 @@
 //! Naming a provider's failures, which have no common shape.
 
-use super::Response;
+use super::{Response, http_date};
 use crate::state::Json;
 use crate::{Code, Error};
 
@@ -117,10 +117,7 @@ fn quote(body: &str) -> String {
 
 fn retry_after_ms(response: &Response, now: u64) -> Option<u32> {
     let number = |text: &str| Json::parse(text).ok()?.as_f64().filter(|number| *number >= 0.0);
-    let until = |text: &str| {
-        let date = httpdate::parse_http_date(text).ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
-        Some((date.as_secs() * 1000).saturating_sub(now) as f64)
-    };
+    let until = |text: &str| Some(http_date::parse(text)?.saturating_sub(now) as f64);
     let after = || {
         response
             .header("retry-after")

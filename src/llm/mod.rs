@@ -5,6 +5,7 @@ mod draft;
 mod failure;
 mod history;
 mod http;
+mod http_date;
 mod listener;
 mod model;
 mod openai;

@@ -1,6 +1,7 @@
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use fnv::FnvHashMap;
 
 use super::{Address, Durability, Event, Sink};
 use crate::graph::Shape;
@@ -21,7 +22,7 @@ pub struct Scope {
     /// Shared with subgraphs, and good for one step of the root graph.
     pub answers: Rc<RefCell<Answers>>,
     /// What the tasks of the step in hand have noted, by their keys.
-    pub memos: RefCell<HashMap<Name, Patch>>,
+    pub memos: RefCell<FnvHashMap<Name, Patch>>,
     pub replay: RefCell<Option<Replay>>,
 }
 
@@ -35,7 +36,7 @@ impl Scope {
 
 #[derive(Default)]
 pub struct Answers {
-    pub by_id: HashMap<Name, Patch>,
+    pub by_id: FnvHashMap<Name, Patch>,
     /// An answer that came before its question, and the checkpoint that it came to.
     pub early: Option<(CheckpointId, Patch)>,
 }

@@ -5,7 +5,7 @@ mod message;
 mod patch;
 mod value;
 
-pub use json::Json;
+pub use json::{Json, NotJson};
 pub use message::{Message, REMOVE_ALL_MESSAGES, Role, ToolCall, add_messages};
 pub use value::{Codec, Frozen, JsonCodec, Unstorable, Value};
 

@@ -85,7 +85,7 @@ impl dyn Codec {
 /// The codec for Rust data.
 pub struct JsonCodec;
 
-/// Below what the JSON parser accepts, with room for a patch's own nesting.
+/// Below what serde_json accepts, with room for a patch's own nesting.
 const MAX_DEPTH: usize = 100;
 
 impl Codec for JsonCodec {

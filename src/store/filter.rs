@@ -1,7 +1,4 @@
 use std::cmp::Ordering;
-use std::collections::HashMap;
-
-use serde_json::value::RawValue;
 
 use crate::Result;
 use crate::error::fail;
@@ -11,11 +8,9 @@ pub fn passes(item: &str, filter: &Json) -> Result<bool> {
     if filter.fields().is_empty() {
         return Ok(true);
     }
-    // Only the fields that the filter names are parsed.
-    let fields: HashMap<String, &RawValue> = serde_json::from_str(item).unwrap_or_default();
+    let item = Json::parse_lossy(item).unwrap_or_default();
     for (key, condition) in filter.fields() {
-        let value = fields.get(&**key).and_then(|raw| Json::parse(raw.get()).ok());
-        if !holds(value.as_ref(), condition)? {
+        if !holds(item.get(key), condition)? {
             return Ok(false);
         }
     }

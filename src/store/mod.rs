@@ -2,6 +2,7 @@
 
 mod filter;
 
+use std::collections::BinaryHeap;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -20,7 +21,7 @@ const KEY_MARK: &str = ".";
 #[derive(Clone)]
 pub struct Store(Backend);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Item {
     pub namespace: Vec<String>,
     pub key: String,
@@ -110,7 +111,7 @@ impl Store {
                 found.push(item);
             }
         }
-        Ok(sorted(found, &|a, b| (a.created, &a.namespace, &a.key).cmp(&(b.created, &b.namespace, &b.key))))
+        Ok(sorted(found.into_iter().map(|item| (item.created, item))).into_iter().map(|(_, item)| item).collect())
     }
 
     pub async fn namespaces(&self, wanted: &Namespaces) -> Result<Vec<Vec<String>>> {
@@ -125,16 +126,16 @@ impl Store {
             let last = namespace.len().checked_sub(wanted.suffix.len()).map(|start| &namespace[start..]);
             matches(namespace.get(..wanted.prefix.len()), &wanted.prefix) && matches(last, &wanted.suffix)
         });
-        let mut namespaces: Vec<_> =
-            sorted(items, &|a, b| a.namespace.cmp(&b.namespace)).into_iter().map(|item| item.namespace).collect();
+        let mut namespaces = sorted(items.into_iter().map(|item| item.namespace));
         namespaces.iter_mut().for_each(|namespace| namespace.truncate(wanted.max_depth.unwrap_or(usize::MAX)));
         namespaces.dedup();
         Ok(namespaces)
     }
 }
 
-/// Takes the comparison by reference, so that the wasm holds one copy of the sort.
-fn sorted(mut items: Vec<Item>, compare: &dyn Fn(&Item, &Item) -> std::cmp::Ordering) -> Vec<Item> {
-    items.sort_unstable_by(compare);
-    items
+/// A heap sort, which takes far less code than the standard one.
+fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut heap = BinaryHeap::new();
+    items.for_each(|item| heap.push(item));
+    heap.into_sorted_vec()
 }

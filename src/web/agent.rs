@@ -3,6 +3,7 @@
 use futures::future::LocalBoxFuture;
 use futures::{FutureExt, TryFutureExt};
 use js_sys::{Array, Function, Promise};
+use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
@@ -95,22 +96,26 @@ pub fn answer_tool_calls(request: &str, start: Function, ticket: Option<u32>, st
     }))
 }
 
-/// Takes `{ types, maxTokens, keepsFirst, includeSystem, startOn, endOn }`, and resolves to the places to keep.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TrimRequest {
+    types: Vec<String>,
+    max_tokens: f64,
+    keeps_first: bool,
+    include_system: bool,
+    start_on: Vec<String>,
+    end_on: Vec<String>,
+}
+
+/// Resolves to the places to keep.
 #[wasm_bindgen(js_name = trimMessages)]
-pub fn trim_messages(request: &str, count: Function) -> Result<Promise> {
-    let request = json(request)?;
-    let roles = |field: &str| {
-        request[field].items().iter().map(|tag| Role::from_tag(tag.text()).unwrap_or(Role::Remove)).collect::<Vec<_>>()
-    };
-    let (types, start_on, end_on) = (roles("types"), roles("startOn"), roles("endOn"));
-    let max_tokens = request["maxTokens"].as_f64().unwrap_or(f64::INFINITY);
-    let options = Trim {
-        max_tokens,
-        keeps_first: request["keepsFirst"].is_true(),
-        include_system: request["includeSystem"].is_true(),
-        start_on,
-        end_on,
-    };
+pub fn trim_messages(request: JsValue, count: Function) -> Result<Promise> {
+    let TrimRequest { types, max_tokens, keeps_first, include_system, start_on, end_on } =
+        serde_wasm_bindgen::from_value(request)
+            .map_err(|cause| fail!(InvalidArgument, "An option has the wrong type. {cause}"))?;
+    let [types, start_on, end_on]: [Vec<_>; 3] = [types, start_on, end_on]
+        .map(|tags| tags.iter().map(|tag| Role::from_tag(tag).unwrap_or(Role::Remove)).collect());
+    let options = Trim { max_tokens, keeps_first, include_system, start_on, end_on };
     let places = |places: &[usize]| list(places, |place| (*place).into());
     Ok(promise(async move {
         let count = async |selection: &[usize]| {

@@ -97,12 +97,6 @@ pub fn list<T>(items: impl IntoIterator<Item = T>, convert: impl FnMut(T) -> JsV
     array(&mut items.into_iter().map(convert))
 }
 
-#[cfg(feature = "api")]
-pub fn options<T: serde::de::DeserializeOwned>(value: JsValue) -> Result<T> {
-    serde_wasm_bindgen::from_value(value)
-        .map_err(|cause| fail!(InvalidArgument, "An option has the wrong type. {cause}"))
-}
-
 #[cfg_attr(not(feature = "api"), allow(dead_code))]
 pub fn json(text: &str) -> Result<Json> {
     Json::parse_lossy(text).map_err(|cause| fail!(InvalidArgument, "A value cannot be read: {cause}."))

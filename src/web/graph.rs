@@ -7,19 +7,19 @@ use futures::channel::oneshot;
 use futures::future::pending;
 use futures::lock::Mutex;
 use js_sys::{Array, Promise};
-use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-use super::bridge::{list, options, promise, wrap};
+use super::blueprint::{blueprint, breakpoints};
+use super::bridge::{list, promise, wrap};
+use super::given::Given;
 use super::platform;
 use super::program::{Host, interrupts, runtime_of, slots, writes};
 use super::saver::NativeSaver;
 use crate::error::fail;
-use crate::graph::{Breakpoints, Shape};
-use crate::journal::{Saver, Source};
+use crate::graph::Shape;
+use crate::journal::{CheckpointId, Saver, Source};
 use crate::platform::Abort;
 use crate::run::{Address, Config, Durability, Graph, History, HistoryQuery, Input, Resume, Sink, Snapshot, TaskInfo};
-use crate::state::Name;
 use crate::{Error, Result};
 
 #[wasm_bindgen]
@@ -28,48 +28,47 @@ pub struct NativeGraph {
     saver: Option<Saver>,
 }
 
-/// A thread, a namespace and a checkpoint.
-#[derive(Deserialize)]
-struct Place(Name, Name, Option<Name>);
-
-impl Place {
-    fn address(self) -> Result<Address> {
-        Ok(Address { thread: self.0, namespace: self.1, checkpoint: self.2.map(|id| id.parse()).transpose()? })
-    }
+/// Reads a thread, a namespace and a checkpoint.
+fn address(place: &Given) -> Result<Address> {
+    let (thread, namespace) = (place.at(0).name()?, place.at(1).name()?);
+    Ok(Address { thread, namespace, checkpoint: place.at(2).optional(checkpoint)? })
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct RunOptions {
-    place: Place,
-    durability: Durability,
-    recursion_limit: f64,
-    max_concurrency: f64,
-    breakpoints: Option<Breakpoints>,
-    metadata: Option<Name>,
-    is_outside_tasks: bool,
-    parent: Option<u32>,
-    unsaved: bool,
-    is_heard: bool,
+fn checkpoint(id: &Given) -> Result<CheckpointId> {
+    id.name()?.parse()
 }
 
-impl RunOptions {
-    fn config(self, host: &Host, stopper: &Stopper) -> Result<Config> {
-        let host = host.clone();
-        Ok(Config {
-            address: self.place.address()?,
-            durability: self.durability,
-            recursion_limit: self.recursion_limit as u32,
-            max_concurrency: self.max_concurrency as usize,
-            breakpoints: self.breakpoints,
-            metadata: self.metadata,
-            abort: stopper.abort(),
-            is_outside_tasks: self.is_outside_tasks,
-            parent: self.parent.map(runtime_of).transpose()?,
-            unsaved: self.unsaved,
-            sink: self.is_heard.then(|| Rc::new(move |namespace: &str, event| host.report(namespace, event)) as Sink),
-        })
-    }
+/// Reads what `nativeOptions` in `www/api/graph/run.ts` gives.
+fn config(options: JsValue, host: &Host, stopper: &Stopper) -> Result<Config> {
+    let (options, host) = (Given(options, "options"), host.clone());
+    let durabilities = [Durability::Sync, Durability::Async, Durability::Exit];
+    let is_heard = options.field("isHeard").flag()?;
+    Ok(Config {
+        address: address(&options.field("configurable"))?,
+        durability: options.field("durability").one_of(&["sync", "async", "exit"], &durabilities)?,
+        recursion_limit: options.field("recursionLimit").number()? as u32,
+        max_concurrency: options.field("maxConcurrency").number()? as usize,
+        breakpoints: options.field("breakpoints").optional(breakpoints)?,
+        metadata: options.field("metadata").optional(Given::name)?,
+        abort: stopper.abort(),
+        is_outside_tasks: options.field("isOutsideTasks").flag()?,
+        parent: options.field("parent").optional(|ticket| runtime_of(ticket.number()? as u32))?,
+        unsaved: options.field("unsaved").flag()?,
+        sink: is_heard.then(|| Rc::new(move |namespace: &str, event| host.report(namespace, event)) as Sink),
+    })
+}
+
+fn history_query(query: &Given) -> Result<HistoryQuery> {
+    let source = |source: &Given| {
+        let sources = [Source::Input, Source::Loop, Source::Update, Source::Fork];
+        source.one_of(&sources.map(Source::as_str), &sources)
+    };
+    Ok(HistoryQuery {
+        limit: query.field("limit").optional(Given::number)?.map(|limit| limit as usize),
+        before: query.field("before").optional(checkpoint)?,
+        source: query.field("source").optional(source)?,
+        step: query.field("step").optional(Given::number)?.map(|step| step as i32),
+    })
 }
 
 /// Stops one call.
@@ -121,8 +120,8 @@ fn read_input(input: &Array) -> Input {
 #[wasm_bindgen]
 impl NativeGraph {
     #[wasm_bindgen(constructor)]
-    pub fn new(blueprint: JsValue) -> Result<NativeGraph> {
-        Ok(Self { shape: Rc::new(Shape::new(options(blueprint)?)?), saver: None })
+    pub fn new(given: JsValue) -> Result<NativeGraph> {
+        Ok(Self { shape: Rc::new(Shape::new(blueprint(&Given(given, "graph"))?)?), saver: None })
     }
 
     #[wasm_bindgen(js_name = withSaver)]
@@ -135,7 +134,7 @@ impl NativeGraph {
     }
 
     pub fn invoke(&self, host: Host, input: &Array, run: JsValue, stopper: &Stopper) -> Result<Promise> {
-        let config = options::<RunOptions>(run)?.config(&host, stopper)?;
+        let config = config(run, &host, stopper)?;
         let (graph, input) = (self.bind(host), read_input(input));
         Ok(promise(async move {
             let finished = graph.invoke(input, config).await?;
@@ -152,7 +151,7 @@ impl NativeGraph {
         run: JsValue,
         stopper: &Stopper,
     ) -> Result<Promise> {
-        let config = options::<RunOptions>(run)?.config(&host, stopper)?;
+        let config = config(run, &host, stopper)?;
         let (graph, update) = (self.bind(host), (!update.is_undefined()).then(|| wrap(update)));
         Ok(promise(async move {
             let address = graph.update_state(config, update, as_node.as_deref()).await?;
@@ -161,20 +160,13 @@ impl NativeGraph {
     }
 
     pub fn state(&self, host: Host, place: JsValue) -> Result<Promise> {
-        let (graph, address) = (self.bind(host), options::<Place>(place)?.address()?);
+        let (graph, address) = (self.bind(host), address(&Given(place, "configurable"))?);
         Ok(promise(async move { Ok(graph.state(address).await?.as_ref().map(snapshot).into()) }))
     }
 
     pub fn history(&self, host: Host, place: JsValue, query: JsValue) -> Result<Promise> {
-        let (limit, before, source, step): (Option<f64>, Option<Name>, Option<Source>, Option<f64>) = options(query)?;
-        let before = before.map(|id| id.parse()).transpose()?;
-        let query = HistoryQuery {
-            limit: limit.map(|limit| limit as usize),
-            before,
-            source,
-            step: step.map(|step| step as i32),
-        };
-        let (graph, address) = (self.bind(host), options::<Place>(place)?.address()?);
+        let query = history_query(&Given(query, "options"))?;
+        let (graph, address) = (self.bind(host), address(&Given(place, "configurable"))?);
         Ok(promise(async move { Ok(NativeHistory(Rc::new(Mutex::new(graph.history(address, query).await?))).into()) }))
     }
 

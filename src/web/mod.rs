@@ -13,11 +13,15 @@ macro_rules! tuple {
 
 #[cfg(feature = "api")]
 mod agent;
+#[cfg(feature = "api")]
+mod blueprint;
 mod bridge;
 mod chat;
 #[cfg(feature = "api")]
 mod chat_model;
 mod fetch;
+#[cfg(feature = "api")]
+mod given;
 #[cfg(feature = "api")]
 mod graph;
 mod indexed_db;
@@ -28,6 +32,10 @@ mod program;
 mod saver;
 mod store;
 mod tabs;
+
+#[cfg(feature = "allocator")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 pub use indexed_db::IndexedDb;
 pub use platform::platform;

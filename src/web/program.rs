@@ -4,10 +4,10 @@
 //! is several times cheaper than awaiting a promise and reading the result from Rust.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
+use fnv::FnvHashMap;
 use futures::future::LocalBoxFuture;
 use futures::{FutureExt, TryFutureExt};
 use js_sys::Array;
@@ -74,7 +74,7 @@ struct Slot {
 }
 
 thread_local! {
-    static SLOTS: RefCell<HashMap<u32, Slot>> = RefCell::default();
+    static SLOTS: RefCell<FnvHashMap<u32, Slot>> = RefCell::default();
     static LAST_TICKET: Cell<u32> = const { Cell::new(0) };
 }
 

@@ -40,7 +40,7 @@ impl NativeSaver {
             keep_checkpoints: NonZeroU32::new(keep_checkpoints),
             expire_after_ms: expire_after_ms.map(|ms| ms as u64),
         };
-        let options = SaverOptions { codec: Some(Rc::new(JsCodec)), retention, peers: None };
+        let options = SaverOptions { codec: Rc::new(JsCodec), retention, peers: None };
         Self(match (database, backend) {
             (Some(name), _) => browser_saver(&name, options),
             (_, Some(backend)) => Saver::with_options(Rc::new(backend), platform(), options),

@@ -5,6 +5,7 @@ mod agent;
 mod conversation;
 mod graphs;
 mod journal;
+mod json;
 mod properties;
 mod simulation;
 mod storage_suite;

@@ -8,7 +8,7 @@ import { nodeModule } from "./node.js";
 
 export type { WasmSource };
 
-export type Part = keyof typeof urls;
+export type Part = "core" | "whole";
 
 let loaded: Part | undefined;
 const loading: { [Each in Part]?: Promise<void> } = {};

@@ -76,7 +76,7 @@ impl Origin {
 
 impl Tab {
     pub fn saver(&self, retention: Retention) -> Saver {
-        let options = SaverOptions { peers: Some(Rc::new(self.clone())), retention, codec: None };
+        let options = SaverOptions { peers: Some(Rc::new(self.clone())), retention, ..SaverOptions::default() };
         Saver::with_options(Rc::new(self.clone()), self.origin.platform.clone(), options)
     }
 

@@ -74,7 +74,7 @@ export class Program {
     this.#nodeIds = new Map(definition.nodes.map(({ name }, place) => [name, place + 1]));
   }
 
-  /** The `Blueprint` of `src/graph/blueprint.rs`. */
+  /** What `src/web/blueprint.rs` reads. */
   blueprint(before: Breakpoints | undefined, after: Breakpoints | undefined): object {
     const { fields, nodes, edges, routers } = this.definition;
     const fold = ({ parts: { reducer } }: Field) => (reducer === addMessages ? "Pure" : reducer ? "Impure" : "Replace");

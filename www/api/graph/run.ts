@@ -79,14 +79,14 @@ function readInput(input: unknown, { program: { definition } }: Engine): NativeI
   );
 }
 
-/** The `RunOptions` of `src/web/graph.rs`. */
+/** What `config` reads in `src/web/graph.rs`. */
 function nativeOptions(engine: Engine, config: RunOptions, parent: Task | undefined, isHeard: boolean): object {
   const { interruptBefore = engine.interruptBefore, interruptAfter = engine.interruptAfter } = config;
   const listed = Object.entries(config.metadata ?? {}).filter(([, value]) =>
     ["string", "number", "boolean"].includes(typeof value),
   );
   return {
-    place: placeOf(config.configurable),
+    configurable: placeOf(config.configurable),
     durability: config.durability ?? "sync",
     recursionLimit: config.recursionLimit ?? DEFAULT_RECURSION_LIMIT,
     maxConcurrency: config.maxConcurrency ?? Number.POSITIVE_INFINITY,

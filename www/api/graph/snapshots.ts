@@ -136,7 +136,7 @@ export async function* readHistory(
   const place = placeOf(config.configurable);
   const engine = engineAt(root, place[1]);
   const { source, step, ...others } = options.filter ?? {};
-  const query = [options.limit, options.before?.configurable?.checkpoint_id, source, step];
+  const query = { limit: options.limit, before: options.before?.configurable?.checkpoint_id, source, step };
   const history = await call<NativeHistory>(
     () => engine.native(saver).history(new Host(engine.program, config), place, query),
     "core",

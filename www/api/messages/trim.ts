@@ -57,9 +57,9 @@ async function trimmed(
     types: messages.map(({ type }) => type),
     maxTokens,
     keepsFirst,
-    includeSystem,
+    includeSystem: Boolean(includeSystem),
     startOn: typesOf(startOn),
     endOn: typesOf(endOn),
   };
-  return select(await call(() => trim(JSON.stringify(request), count)));
+  return select(await call(() => trim(request, count)));
 }

@@ -1,9 +1,12 @@
-use std::fmt;
+mod number;
+mod read;
+mod with_serde;
+mod write;
+
 use std::ops::Index;
 use std::rc::Rc;
 
-use serde::de::{MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+pub use read::NotJson;
 
 use super::Name;
 
@@ -29,15 +32,6 @@ macro_rules! object {
 }
 
 impl Json {
-    pub fn parse(text: &str) -> serde_json::Result<Self> {
-        serde_json::from_str(text)
-    }
-
-    /// Like [`parse`](Self::parse), but half a surrogate pair becomes U+FFFD.
-    pub fn parse_lossy(text: &str) -> serde_json::Result<Self> {
-        Self::parse(text).or_else(|_| Self::parse(&without_lone_surrogates(text)))
-    }
-
     pub fn object<const N: usize>(fields: [(&str, Json); N]) -> Self {
         Self::Object(Rc::new(fields.into_iter().map(|(key, value)| (key.into(), value)).collect()))
     }
@@ -116,24 +110,6 @@ impl Json {
     }
 }
 
-/// JSON text with each escaped half of a surrogate pair, which a Rust string cannot hold, replaced.
-fn without_lone_surrogates(json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
-    while let Some(at) = rest.find('\\') {
-        mended += &rest[..at];
-        rest = &rest[at..];
-        let (length, is_lone) = match unit(rest) {
-            Some(0xd800..0xdc00) if matches!(unit(&rest[6..]), Some(0xdc00..0xe000)) => (12, false),
-            Some(0xd800..0xe000) => (6, true),
-            _ => (if rest.starts_with("\\\\") { 2 } else { 1 }, false),
-        };
-        mended += if is_lone { "\u{fffd}" } else { &rest[..length] };
-        rest = &rest[length..];
-    }
-    mended + rest
-}
-
 /// A missing field reads as null.
 impl Index<&str> for Json {
     type Output = Json;
@@ -164,18 +140,6 @@ impl PartialEq for Json {
             (Self::Object(a), Self::Object(b)) => Rc::ptr_eq(a, b) || a == b,
             _ => false,
         }
-    }
-}
-
-impl fmt::Display for Json {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
-    }
-}
-
-impl fmt::Debug for Json {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }
 
@@ -217,78 +181,5 @@ impl<T: Into<Json>, const N: usize> From<[T; N]> for Json {
 impl<T: Into<Json>> FromIterator<T> for Json {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         Self::List(Rc::new(items.into_iter().map(Into::into).collect()))
-    }
-}
-
-impl Serialize for Json {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Null => out.serialize_unit(),
-            Self::Bool(flag) => out.serialize_bool(*flag),
-            // Providers refuse `100.0` where they expect a count.
-            Self::Number(number) if (*number as i64 as f64).to_bits() == number.to_bits() => {
-                out.serialize_i64(*number as i64)
-            }
-            Self::Number(number) => out.serialize_f64(*number),
-            Self::Text(text) => out.serialize_str(text),
-            Self::List(items) => out.collect_seq(items.iter()),
-            Self::Object(fields) => out.collect_map(fields.iter().map(|(key, value)| (key, value))),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Json {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_any(JsonVisitor)
-    }
-}
-
-struct JsonVisitor;
-
-impl<'de> Visitor<'de> for JsonVisitor {
-    type Value = Json;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("JSON")
-    }
-
-    fn visit_unit<E>(self) -> Result<Json, E> {
-        Ok(Json::Null)
-    }
-
-    fn visit_bool<E>(self, flag: bool) -> Result<Json, E> {
-        Ok(flag.into())
-    }
-
-    fn visit_i64<E>(self, number: i64) -> Result<Json, E> {
-        Ok(Json::Number(number as f64))
-    }
-
-    fn visit_u64<E>(self, number: u64) -> Result<Json, E> {
-        Ok(number.into())
-    }
-
-    fn visit_f64<E>(self, number: f64) -> Result<Json, E> {
-        Ok(number.into())
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Json, E> {
-        Ok(text.into())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<Json, A::Error> {
-        let mut items = Vec::new();
-        while let Some(item) = input.next_element()? {
-            items.push(item);
-        }
-        Ok(items.into())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Json, A::Error> {
-        let mut fields = Vec::new();
-        while let Some((Json::Text(key), value)) = input.next_entry()? {
-            fields.push((key, value));
-        }
-        Ok(Json::Object(Rc::new(fields)))
     }
 }
