@@ -73,16 +73,18 @@ impl Saver {
     pub(super) async fn tail(&self, thread: &Name) -> Result<Option<Tail>> {
         self.sweep().await;
         let mut head = self.backend().head(thread).await?;
+        let mut is_retry = false;
         loop {
             let Some(seen) = head else {
                 self.take_cached(thread);
                 return Ok(None);
             };
             match self.load_tail(thread, seen.clone()).await {
-                // Rows may have been pruned or deleted since the head was read.
+                // Rows may have been pruned or deleted since the head was read, or may not follow the
+                // cached ones, which the failure has dropped.
                 Err(error) if error.code() == Code::Damaged => {
                     head = self.backend().head(thread).await?;
-                    if head.as_ref() == Some(&seen) {
+                    if std::mem::replace(&mut is_retry, true) && head.as_ref() == Some(&seen) {
                         return Err(error);
                     }
                 }
@@ -93,9 +95,10 @@ impl Saver {
 
     async fn load_tail(&self, thread: &Name, head: Head) -> Result<Tail> {
         let summary = summary_of(thread, &head)?;
+        // A database that loses its last writes can grow back to the same length with other rows.
         let cached = self.take_cached(thread).filter(|Tail { head: known, segment, .. }| {
             known.end.incarnation == head.end.incarnation
-                && known.end.row <= head.end.row
+                && (known.end.row < head.end.row || *known == head)
                 && segment.rows.start == summary.base
         });
         let mut segment = cached.map_or_else(|| Rc::new(Segment::starting_at(summary.base, 0)), |tail| tail.segment);
