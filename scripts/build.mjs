@@ -80,7 +80,7 @@ async function buildPackage() {
       minify: name === "./inspector",
       loader: { ".css": "text" },
       external: Object.keys(peerDependencies),
-      plugins: [sharedApi],
+      plugins: name === "./testing" ? [chatWasm] : [sharedApi],
     });
   }
   await build({

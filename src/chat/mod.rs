@@ -1,8 +1,15 @@
-//! A conversation as a widget sees it: an outbox, a transcript and a status.
+//! A visitor's conversations as a widget sees them: a list, an outbox, a transcript and a status.
 
+mod actions;
+mod bubbles;
 mod conversation;
+mod desk;
+mod mask;
 mod outbox;
-mod view;
+mod screen;
+mod shelf;
+mod sync;
 
-pub use conversation::Conversation;
-pub use view::{Bubble, Change, Status, View};
+pub use desk::{Change, Desk, DeskOptions};
+pub use mask::mask_cards;
+pub use shelf::Shelf;

@@ -1,33 +1,39 @@
 use crate::Result;
-use crate::platform::Platform;
-use crate::state::{Json, Message};
+use crate::state::Json;
 use crate::store::Store;
 
 /// Messages that are saved but not yet in their thread, which a run may be holding.
-pub struct Outbox {
-    store: Store,
+pub struct Outbox<'a> {
+    store: &'a Store,
     namespace: [String; 2],
 }
 
-impl Outbox {
-    pub fn new(store: Store, thread: &str) -> Self {
-        // A label cannot hold every character that a thread's name can.
-        Self { store, namespace: ["outbox".into(), thread.bytes().map(|byte| format!("{byte:02x}")).collect()] }
-    }
-
-    /// `order` ranks messages that are saved within one millisecond.
-    pub async fn add(&self, text: &str, order: u32, platform: &(dyn Platform + 'static)) -> Result<()> {
-        let id = format!("{order:04x}{}", platform.unique_id());
-        self.store.put(&self.namespace, &id, &Json::from(Message::human(text).with("id", &id)).to_string()).await
+impl<'a> Outbox<'a> {
+    pub fn new(store: &'a Store, conversation: &str) -> Self {
+        Self { store, namespace: ["outbox".into(), conversation.into()] }
     }
 
     /// Oldest first.
-    pub async fn messages(&self) -> Result<Vec<Message>> {
-        let items = self.store.search(&self.namespace, &Json::Null).await?;
-        Ok(items.iter().filter_map(|item| Message::from_json(&Json::parse(&item.value).ok()?)).collect())
+    pub async fn messages(&self) -> Result<Vec<Json>> {
+        let mut messages: Vec<(usize, Json)> = Vec::new();
+        for item in self.store.search(&self.namespace, &Json::Null).await? {
+            let stored = Json::parse(&item.value).unwrap_or_default();
+            let rank = stored["rank"].as_count().unwrap_or(0);
+            messages.insert(messages.partition_point(|(other, _)| *other <= rank), (rank, stored));
+        }
+        Ok(messages.into_iter().map(|(_, stored)| stored["message"].clone()).collect())
     }
 
-    pub async fn remove(&self, message: &Message) -> Result<()> {
-        self.store.delete(&self.namespace, message.id()).await
+    /// A message that is there already moves to the end.
+    pub async fn add(&self, message: &Json) -> Result<()> {
+        // The order comes from a count, because a clock can step back.
+        let waiting = self.store.search(&self.namespace, &Json::Null).await?;
+        let rank = waiting.iter().filter_map(|item| Json::parse(&item.value).ok()?["rank"].as_count()).max();
+        let stored = crate::object! { "rank": rank.map_or(0, |last| last + 1), "message": message };
+        self.store.put(&self.namespace, message["id"].text(), &stored.to_string()).await
+    }
+
+    pub async fn remove(&self, message: &Json) -> Result<()> {
+        self.store.delete(&self.namespace, message["id"].text()).await
     }
 }

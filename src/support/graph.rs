@@ -1,84 +1,116 @@
-use super::Server;
-use crate::agent::{Agent, TOOLS, Thinker, Tools, next_after_reply};
-use crate::graph::{END, START};
-use crate::llm::{Call, ChatModel, add_usage};
-use crate::memory::SummaryPolicy;
-use crate::run::{Graph, Runtime, Update};
-use crate::state::{Json, Message, Role};
-use crate::{Code, Error, Result};
+use futures::FutureExt;
 
-const GENERAL: &str = "general_inquiry";
+use super::classify::classify;
+use super::patience::persist;
+use super::transcript::merge;
+use super::{Index, Server, confirm, flag, is_from_shopper, last_question, note_of, pending_card, role_of, tools};
+use crate::agent::{TOOLS, Thinker};
+use crate::graph::{END, START};
+use crate::llm::ToolSpec;
+use crate::memory::SummaryPolicy;
+use crate::run::{Graph, Runtime, StateGraph, Update};
+use crate::state::{Json, Message, Role};
+use crate::{Code, Error, Result, object};
+
+pub(super) const GENERAL: &str = "general_inquiry";
 /// Each is also the name of its specialist's node.
 pub const INTENTS: [&str; 5] = ["product_search", "order_inquiry", "cancellation", "return_request", GENERAL];
-const READ_TOOLS: [&str; 3] = ["search_products", "get_order", "list_orders"];
 const CLASSIFY: &str = "classify";
-/// Enough to read a bare order number as the answer to the last question.
-const CLASSIFIED_MESSAGES: usize = 5;
-const MAX_ROUNDS: usize = 5;
+pub const CONFIRM: &str = "confirm";
+pub const APPLY: &str = "apply";
+pub const NODES: [&str; 9] = [CLASSIFY, INTENTS[0], INTENTS[1], INTENTS[2], INTENTS[3], GENERAL, TOOLS, CONFIRM, APPLY];
 
-/// Classifies the shopper's message, then lets that intent's specialist answer with the shop's tools.
+const MAX_ROUNDS: usize = 5;
+/// The summary covers what is further back. A transcript that came without one is not summarised from its start.
+const CONSIDERED_MESSAGES: usize = 100;
+
+/// Classifies the shopper's message, and lets that intent's specialist answer with the shop's tools.
+/// A change waits for the shopper's confirmation. With a store, other conversations' outcomes are recalled.
 pub fn support_graph(server: &Server) -> Result<Graph> {
-    let tools = Tools(READ_TOOLS.map(|name| server.tool(name)).into());
-    let classifier = server.model("small", CLASSIFY);
-    let mut graph = Agent::channels()
-        .channel("intent")
-        .node(CLASSIFY, async move |state, runtime| classify(&classifier, &state, &runtime).await)
-        .route(START, &[CLASSIFY, END], |state| if is_answered(state) { END } else { CLASSIFY })
-        .route(CLASSIFY, &INTENTS, specialist);
-    for intent in INTENTS {
-        let summary = SummaryPolicy { model: Some(server.model("small", "summarise")), ..SummaryPolicy::default() };
-        let thinker = Thinker {
-            summary: Some(summary),
-            max_rounds: MAX_ROUNDS,
-            // It stands in for the server's instructions, to which a thinking block is bound.
-            system_prompt: Some(intent.into()),
-            ..Thinker::new(server.model("main", intent).with_tools(tools.specs()))
+    let append = |current: &Json, update: &Json| current.items().iter().chain(update.items()).collect();
+    let channels = StateGraph::new().reduced("messages", Vec::new(), merge).reduced("tasks", Vec::new(), append);
+    let mut graph = channels.channel("summary").channel("usage");
+    for node in NODES {
+        let server = server.clone();
+        let next: &[&str] = match node {
+            CLASSIFY => &INTENTS,
+            TOOLS => &[INTENTS[0], INTENTS[1], INTENTS[2], INTENTS[3], GENERAL, CONFIRM, END],
+            CONFIRM => &[APPLY, END],
+            APPLY => &[CONFIRM, END],
+            _ => &[TOOLS, END],
         };
-        graph = graph.node(intent, async move |state, runtime| answer(&thinker, &state, &runtime).await).route(
-            intent,
-            &[TOOLS, END],
-            next_after_reply,
-        );
+        graph = graph
+            .node(node, async move |state, runtime| Ok(Update::from(&act(node, &server, &state, &runtime).await?)))
+            .route(node, next, move |state| if node == CLASSIFY { specialist(state) } else { due(state) });
     }
-    graph
-        .node(TOOLS, async move |state, runtime| tools.answer(&state, &runtime).await)
-        .route(TOOLS, &INTENTS, specialist)
-        .compile(server.platform.clone())
+    // A transcript from another device may stand anywhere, but the usual ways in are the ones to draw.
+    graph.route(START, &[CLASSIFY, CONFIRM, END], due).compile(server.platform().clone())
 }
 
-/// Two tabs may send the same message. The second finds it answered.
-fn is_answered(state: &Json) -> bool {
-    let last = state["messages"].items().last().and_then(Message::from_json);
-    last.is_none_or(|last| last.role() == Role::Ai && last.tool_calls().is_empty())
+/// The last message says what comes next.
+fn due(state: &Json) -> &'static str {
+    let last = state["messages"].items().last().unwrap_or(&Json::Null);
+    match role_of(last) {
+        _ if is_from_shopper(last) => CLASSIFY,
+        _ if pending_card(&state["messages"]).is_some() => CONFIRM,
+        _ if note_of(last)["isConfirmed"].is_true() => APPLY,
+        Some(Role::Tool) => specialist(state),
+        _ if Message::from_json(last).is_some_and(|reply| !reply.tool_calls().is_empty()) => TOOLS,
+        _ => END,
+    }
 }
 
 fn specialist(state: &Json) -> &'static str {
-    INTENTS.into_iter().find(|intent| *intent == state["intent"].text()).unwrap_or(GENERAL)
+    let named = state["tasks"].items().last().map_or("", |task| task["intent"].text());
+    INTENTS.into_iter().find(|intent| *intent == named).unwrap_or(GENERAL)
 }
 
-async fn classify(model: &ChatModel, state: &Json, runtime: &Runtime) -> Result<Update> {
-    let said = state["messages"].items().iter().rev().filter_map(Message::from_json);
-    let said = said.filter(|message| message.role() != Role::Tool && message.tool_calls().is_empty());
-    let mut recent: Vec<_> = said.take(CLASSIFIED_MESSAGES).collect();
-    recent.reverse();
-    let reply = match model.invoke(&recent, Call::from(runtime).unheard()).await {
-        // The specialist can shrink its window, so it may still get an answer.
-        Err(error) if error.code() == Code::ModelContextLength => return Ok(Update::new().set("intent", GENERAL)),
-        reply => reply?,
+/// A node's updates.
+async fn act(node: &'static str, server: &Server, state: &Json, runtime: &Runtime) -> Result<Json> {
+    let messages = &state["messages"];
+    let (thread, turn) = (runtime.thread().map_or("", |thread| thread), &last_question(messages)["id"]);
+    let added = match node {
+        TOOLS => tools::answer(server, specialist(state), messages, runtime).await?,
+        CONFIRM => Vec::from_iter(pending_card(messages).map(|card| confirm::await_answer(card, runtime)).transpose()?),
+        APPLY => vec![confirm::apply(server, messages, runtime).await?],
+        CLASSIFY => {
+            let model = server.model("small", CLASSIFY, thread, turn);
+            return persist(server, runtime, "thinking", &|| classify(&model, state, runtime).boxed_local()).await;
+        }
+        intent => {
+            let summariser = server.model("small", "summarise", thread, turn);
+            // These stand in for the server's tools and instructions, to which a thinking block is bound.
+            let tool = ToolSpec { name: intent.into(), description: String::new(), parameters: object! {} };
+            let thinker = Thinker {
+                summary: Some(SummaryPolicy { model: Some(summariser), ..SummaryPolicy::default() }),
+                max_rounds: MAX_ROUNDS,
+                ..Thinker::new(server.model("main", intent, thread, turn).with_tools(vec![tool]))
+            };
+            return persist(server, runtime, "thinking", &|| answer(&thinker, state, runtime).boxed_local()).await;
+        }
     };
-    // Small models wrap their answer in prose or fences, so the first intent named counts.
-    let text = reply.text().to_ascii_lowercase();
-    let named = INTENTS.into_iter().filter_map(|intent| Some((text.find(intent)?, intent))).min();
-    Ok(Update::new()
-        .set("intent", named.map_or(GENERAL, |(_, intent)| intent))
-        .set("usage", add_usage(&state["usage"], &[reply])))
+    Ok(object! { "messages": added })
 }
 
-async fn answer(thinker: &Thinker, state: &Json, runtime: &Runtime) -> Result<Update> {
-    let update = thinker.think(state, None, &runtime.into()).await?;
-    let says_nothing = |reply: &Message| reply.text().trim().is_empty() && reply.tool_calls().is_empty();
-    if Message::list(&update["messages"]).last().is_some_and(says_nothing) {
-        return Err(Error::new(Code::ModelInvalidOutput, "The model's reply was empty."));
-    }
-    Ok(Update::from(&update))
+async fn answer(thinker: &Thinker, state: &Json, runtime: &Runtime) -> Result<Json> {
+    let all = state["messages"].items();
+    let considered = state.clone().with("messages", all[all.len().saturating_sub(CONSIDERED_MESSAGES)..].to_vec());
+    let update = thinker.think(&considered, background(state, runtime).await?, &runtime.into()).await?;
+    // The results of calls that were abandoned are left out: the history is repaired for each request.
+    let reply = Message::list(&update["messages"]).pop();
+    let reply = reply.filter(|reply| !reply.text().trim().is_empty() || !reply.tool_calls().is_empty());
+    let reply = reply.ok_or_else(|| Error::new(Code::ModelInvalidOutput, "The model's reply was empty."))?;
+    Ok(update.with("messages", [reply]))
+}
+
+/// What the model is told before the conversation. It must be the same on the next page, so that a reply can be rejoined.
+async fn background(state: &Json, runtime: &Runtime) -> Result<Option<Message>> {
+    let outcomes = match runtime.store() {
+        Some(store) => Index(store.clone()).recall(runtime.thread().map_or("", |thread| thread)).await?,
+        None => Json::Null,
+    };
+    let known = Json::Null
+        .with_some("earlierConversationsNewestFirst", Some(outcomes).filter(|all| !all.items().is_empty()))
+        .with_some("pageTheCustomerIsOn", flag(last_question(&state["messages"]), "page"));
+    Ok(known.is_object().then(|| Message::human(&format!("[Background: {known}]"))))
 }

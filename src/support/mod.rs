@@ -1,7 +1,22 @@
 //! The customer-service graph. It decides what happens next; the shop's server decides what is allowed.
+//!
+//! Everything that lasts is a message in the channel `messages`, and the last of them says what is
+//! due. So a transcript can move to another storage or device, and carry on there.
 
+mod classify;
+mod confirm;
 mod graph;
+mod memory;
+mod patience;
 mod server;
+mod tools;
+mod transcript;
 
-pub use graph::{INTENTS, support_graph};
+pub(crate) use confirm::answer_note;
+pub use graph::{APPLY, CONFIRM, INTENTS, NODES, support_graph};
+pub use memory::Index;
 pub use server::Server;
+pub(crate) use transcript::{
+    after, ends_turn, flag, guest_passes, is_from_shopper, is_message, last_question, new_note, note_of, pending_card,
+    role_of, tool_result,
+};

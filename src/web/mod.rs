@@ -25,6 +25,7 @@ mod given;
 #[cfg(feature = "api")]
 mod graph;
 mod indexed_db;
+#[cfg(feature = "api")]
 mod model;
 mod platform;
 #[cfg(feature = "api")]

@@ -1,24 +1,11 @@
 import { gate } from "../conformance/helper.mjs";
+import { expectTranscript, messages, openChat, say, writing } from "../helpers/chat.mjs";
 import { startDemo } from "../helpers/demo.mjs";
 import { chunk, startProvider, streamOf } from "../helpers/provider.mjs";
 import { expect, test } from "./fixtures.mjs";
 
 const QUESTION = "Where is my order ORD-12345?";
 const ANSWER = /^Your order ORD-12345 is being packed, and should reach you by .*Enamel Camp Mug\.$/;
-
-const messages = (page) => page.getByRole("log").getByRole("article");
-const writing = (page) => page.locator('[role="article"][aria-busy="true"]');
-const openChat = (page) => page.getByRole("button", { name: "Open chat" }).click();
-
-async function say(page, text) {
-  await page.getByRole("textbox", { name: "Message" }).fill(text);
-  await page.keyboard.press("Enter");
-}
-
-async function expectTranscript(page, texts) {
-  await expect(messages(page)).toHaveText(texts);
-  await expect(writing(page)).toHaveCount(0);
-}
 
 /** The demo on a model that the test controls. `answer` is asked for everything but the intent. */
 async function withModel(answer, work) {

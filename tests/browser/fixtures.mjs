@@ -2,6 +2,7 @@ import { test as base, expect } from "@playwright/test";
 import { startDemo } from "../helpers/demo.mjs";
 import { Profile } from "../helpers/profile.mjs";
 import { startSite } from "../helpers/site.mjs";
+import { startStorefront } from "../helpers/storefront.mjs";
 
 /** A fixture that needs no other, and that is stopped afterwards. */
 const resource =
@@ -21,6 +22,22 @@ export const test = base.extend({
     () => startDemo(),
     (demo) => demo.stop(),
   ),
+  front: resource(
+    () => startStorefront(),
+    (front) => front.stop(),
+  ),
+  /** An error that escapes into any page, or a breach of its policy, fails the test. */
+  isQuiet: async ({ context }, use) => {
+    const errors = [];
+    context.on("weberror", (error) => errors.push(error.error().message));
+    context.on(
+      "console",
+      (message) =>
+        /Content Security Policy|Trusted|could not be drawn/.test(message.text()) && errors.push(message.text()),
+    );
+    await use(true);
+    expect(errors).toEqual([]);
+  },
   profile: resource(
     () => new Profile(),
     (profile) => profile.remove(),

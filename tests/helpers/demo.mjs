@@ -13,6 +13,7 @@ export async function startDemo(env = {}) {
   return {
     url,
     modelCalls: async () => (await (await fetch(`${url}/demo/stats`)).json()).modelCalls,
+    ledger: async () => (await fetch(`${url}/demo/ledger`)).json(),
     stop: () => child.kill(),
   };
 }

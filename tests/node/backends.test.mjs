@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { describe, test } from "node:test";
 import * as lib from "threadkeep";
 import { MapBackend } from "../../examples/map-backend.mjs";
-import { gate, mark, thread } from "../conformance/helper.mjs";
+import { gate, mark, sleep, thread } from "../conformance/helper.mjs";
 import { backendSuite } from "../helpers/backend-suite.mjs";
 import { pipeline } from "../helpers/graphs.mjs";
 
@@ -74,6 +74,23 @@ test("a write whose answer is lost is not made twice", async () => {
   }
   await run(graphOn(altered(backend, { write })), "a");
   assert.deepEqual(await run(graphOn(backend), "b"), ["a", "done", "b", "done"]);
+});
+
+test("a saver follows a database that lost its last writes and was then written by another", async () => {
+  for (const later of [["b"], ["b", "c"]]) {
+    const backend = new MapBackend();
+    const graph = graphOn(backend);
+    await run(graph, "a");
+    const head = await backend.head("t");
+    const rows = await backend.read("t", 0, head.end.row);
+    await run(graph, "lost");
+    await backend.write({ log: "t", expect: (await backend.head("t")).end, rows: [], head: undefined });
+    await backend.write({ log: "t", expect: undefined, rows, head });
+    await sleep(5);
+    for (const text of later) await run(graphOn(backend), text);
+    const turns = ["a", ...later, "z"].flatMap((text) => [text, "done"]);
+    assert.deepEqual(await run(graph, "z"), turns);
+  }
 });
 
 test("a StorageError that will not pass reaches the caller after one attempt", async (t) => {

@@ -22,7 +22,10 @@ test("the public types have no `any`", () => {
 });
 
 test("the public types need no other package", () => {
-  const [waiting, seen] = [new Set(["api", "server", "widget"].map((entry) => `dist/types/${entry}/index.d.ts`)), []];
+  const [waiting, seen] = [
+    new Set(["api", "inspector", "server", "testing", "widget"].map((entry) => `dist/types/${entry}/index.d.ts`)),
+    [],
+  ];
   for (const file of waiting) {
     for (const [, from] of readFileSync(file, "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)) {
       if (from.startsWith(".")) waiting.add(join(dirname(file), from.replace(/js$/, "d.ts")));

@@ -3,6 +3,7 @@
 
 mod agent;
 mod conversation;
+mod devices;
 mod graphs;
 mod journal;
 mod json;

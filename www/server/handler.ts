@@ -1,87 +1,150 @@
-import { Hono } from "hono";
+import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import * as v from "valibot";
-import { checkOptions, describeIssues, type HandlerEvent, type HandlerOptions } from "./options.js";
-import { Relay, sha256 } from "./relay.js";
-import type { Customer } from "./shop.js";
-import { modelCall } from "./steps.js";
-import { runTool } from "./tools.js";
+import { confirm } from "./changes.js";
+import { type Happening, logTrouble, Refused } from "./events.js";
+import { handOff } from "./handoff.js";
+import { Limiter } from "./limiter.js";
+import { modelCalls } from "./model-call.js";
+import { checkedLimits, describeIssues, type HandlerOptions } from "./options.js";
+import { lookUp } from "./orders.js";
+import { relay, stop } from "./relay.js";
+import { RELEASE } from "./release.js";
+import { memoryStore } from "./store.js";
+import { sync } from "./sync.js";
+import { MINUTE_MS } from "./time.js";
+import { runTool, toolsOf } from "./tools.js";
+import { checkedCustomer, digest, Id, networkOf, supportedLocale, type Visit, visitorOf } from "./visit.js";
 
-const MAX_BODY_BYTES = 256 * 1024;
+const MAX_BODY_BYTES = 512 * 1024;
 
-const Sent = v.looseObject({ visitor: v.string() });
-const ToolCall = v.object({ name: v.string(), args: v.unknown() });
+/** Who the page takes its visitor for, and where they are. The rest is the action's own. */
+const Envelope = v.object({
+  visitor: v.string(),
+  guest: v.optional(Id),
+  conversation: Id,
+  locale: v.optional(v.pipe(v.string(), v.maxLength(35)), "en"),
+  request: v.looseObject({}),
+});
+const Rating = v.object({ message: Id, rating: v.picklist(["up", "down"]) });
 
-const refusal = (status: number, code: string, message: string) =>
-  Response.json({ error: { code, message } }, { status });
-
-/** Behind a proxy that ends TLS, the page is on https while the request's URL is not. */
-function isOwnOrigin(origin: string | undefined, url: string): boolean {
-  const { origin: own, host } = new URL(url);
-  return origin === own || origin === `https://${host}`;
+interface Env {
+  Bindings: { extra: unknown[] };
+  Variables: { reference: string; visit: Visit; sent: unknown };
 }
 
-/** The widget's one route. Mount it wherever the widget's `endpoint` points. */
-export function createHandler(options: HandlerOptions): (request: Request) => Promise<Response> {
-  checkOptions(options);
-  const {
-    shop,
-    origins = [],
-    identify,
-    onEvent = ({ type, cause }) => console.error(`threadkeep: ${type}:`, cause),
-  } = options;
-  const report = (event: HandlerEvent) => void Promise.resolve(event).then(onEvent).catch(console.error);
-  const relay = new Relay(options, report);
+/** Behind a proxy that ends TLS, the page is on https while the request's URL is not. */
+function isOwnOrigin({ url, headers }: Request): boolean {
+  const hosts = [new URL(url).host, headers.get("host")];
+  return hosts.some((host) =>
+    [`https://${host}`, `${new URL(url).protocol}//${host}`].includes(`${headers.get("origin")}`),
+  );
+}
+
+/** The widget's one route. Mount it, for every method, wherever the widget's `endpoint` points. */
+export function createHandler(options: HandlerOptions): (request: Request, ...extra: unknown[]) => Promise<Response> {
+  const limits = checkedLimits(options);
+  const { origins = [], onEvent = logTrouble } = options;
+  const store = options.store === "memory" ? memoryStore() : options.store;
+  const tools = toolsOf(options);
+  const modelCall = modelCalls(options, tools);
+  const requests = new Limiter(store, "requests", limits.addressRequests, MINUTE_MS);
+
+  function report({ var: { reference, visit } }: Context<Env>, happening: Happening): void {
+    const event = { ...happening, reference, customer: visit?.customer, conversation: visit?.conversation };
+    void (async () => onEvent(event))().catch(console.error);
+  }
 
   // The action is in the query, so the handler does not need to know its own path.
-  const app = new Hono<{ Variables: { customer: Customer | null; visitor: string; sent: unknown } }>({
-    getPath: (request) => `/${new URL(request.url).searchParams.get("action") ?? ""}`,
-  });
+  const app = new Hono<Env>({ getPath: (request) => `/${new URL(request.url).searchParams.get("action") ?? ""}` });
   app.use(async (context, next) => {
+    context.set("reference", crypto.randomUUID().slice(0, 8).toUpperCase());
     await next();
-    context.header("cache-control", "private, no-store, no-transform");
+    context.res.headers.set("cache-control", "private, no-store, no-transform");
+    context.res.headers.set("x-content-type-options", "nosniff");
   });
-  app.use(async ({ req }, next) => {
-    const origin = req.header("origin");
-    if (isOwnOrigin(origin, req.url) || origins.includes(origin as string)) return next();
-    return refusal(
-      403,
-      "wrong_origin",
-      "This endpoint answers the shop's own pages. List any other origin in `origins`.",
-    );
+  app.use(({ req }, next) => {
+    if (isOwnOrigin(req.raw) || origins.includes(`${req.header("origin")}`)) return next();
+    throw new Refused(403, "wrong_origin", "This endpoint answers the shop's own pages. List any other in `origins`.");
   });
   app.use(cors({ origin: origins, credentials: true, allowMethods: ["POST"], exposeHeaders: ["retry-after"] }));
   app.use(
     bodyLimit({
       maxSize: MAX_BODY_BYTES,
-      onError: () => refusal(413, "request_too_large", "The request is too large."),
+      onError: () => Promise.reject(new Refused(413, "request_too_large", "The request is too large.")),
     }),
   );
   app.post("*", async (context, next) => {
-    const customer = (await identify?.(context.req.raw)) ?? null;
-    if (customer && (typeof customer.id !== "string" || !customer.id))
-      throw new TypeError("identify must give { id: string }, or null for a guest.");
-    const visitor = customer ? await sha256(`threadkeep visitor ${customer.id}`) : "guest";
-    if (context.req.path === "/session") return context.json({ visitor, protocol: options.model.protocol ?? "openai" });
+    const [{ raw }, { extra }] = [context.req, context.env];
+    const body = v.parse(v.looseObject({}), await context.req.json().catch(() => undefined));
+    if (body.release !== RELEASE) throw new Refused(409, "outdated", "The page is from another release. Reload it.");
+    const customer = checkedCustomer(await options.identify?.(raw, ...extra));
+    const known = customer ? await visitorOf(customer) : "guest";
+    if (context.req.path === "/session") {
+      const { model, saver } = options;
+      const names = tools.map(({ name }) => name);
+      return context.json({
+        visitor: known,
+        protocol: model.protocol ?? "openai",
+        tools: names,
+        syncs: Boolean(saver && customer),
+      });
+    }
 
-    const sent = v.parse(Sent, await context.req.json().catch(() => undefined));
-    if (sent.visitor !== visitor) return refusal(401, "visitor_changed", "Someone else is signed in now.");
-    context.set("customer", customer);
-    context.set("visitor", visitor);
-    context.set("sent", sent);
+    const { visitor, guest, conversation, locale, request } = v.parse(Envelope, body);
+    if (visitor !== known) throw new Refused(401, "visitor_changed", "Someone else is signed in now.");
+    const address = await digest(options.secret, networkOf(await options.clientAddress(raw, ...extra)));
+    context.set("sent", request);
+    context.set("visit", {
+      options,
+      limits,
+      store,
+      customer,
+      visitor: customer ? known : `guest-${v.parse(Id, guest)}`,
+      address,
+      conversation,
+      locale: supportedLocale(locale),
+      report: (happening) => report(context, happening),
+      waitUntil: (work) => options.waitUntil?.(work, ...extra),
+    });
+    // With the store down, reads go on. Whatever needs the store fails by itself.
+    await requests.admit(address).catch((cause) => {
+      if (cause instanceof Refused) throw cause;
+    });
     return next();
   });
-  app.post("/model", ({ var: { visitor, sent } }) => relay.answer(visitor, modelCall(options, sent)));
-  app.post("/tool", async ({ req, var: { customer, sent } }) => {
-    const { name, args } = v.parse(ToolCall, sent);
-    return Response.json(await runTool(shop, name, args, { customer, signal: req.raw.signal }));
+
+  const actions: Record<string, (visit: Visit, sent: unknown) => object | Promise<object>> = {
+    tool: (visit, sent) => runTool(tools, visit, sent),
+    confirm,
+    lookup: lookUp,
+    handoff: handOff,
+    stop,
+    sync,
+    rate(visit, sent) {
+      visit.report({ type: "rating", ...v.parse(Rating, sent) });
+      return {};
+    },
+  };
+  app.post("/model", ({ var: { visit, sent } }) => relay(visit, modelCall(sent)));
+  for (const [name, act] of Object.entries(actions))
+    app.post(`/${name}`, async ({ var: { visit, sent } }) => Response.json(await act(visit, sent)));
+  app.notFound(() => Promise.reject(new Refused(404, "unknown_action", "Send a POST with a known ?action=.")));
+
+  app.onError((cause, context) => {
+    const refused =
+      cause instanceof v.ValiError ? new Refused(400, "bad_request", describeIssues(cause.issues)) : cause;
+    const isRefusal = refused instanceof Refused;
+    const { status, code, message, headers } = isRefusal
+      ? refused
+      : new Refused(500, "shop_failed", "The shop's system failed.");
+    report(context, isRefusal ? { type: "refusal", code, message } : { type: "failure", cause });
+    const { reference } = context.var;
+    return Response.json(
+      { error: { code, message: `${message} Reference: ${reference}`, reference } },
+      { status, headers },
+    );
   });
-  app.notFound(() => refusal(404, "unknown_action", "Send a POST with ?action=session, model or tool."));
-  app.onError((cause) => {
-    if (cause instanceof v.ValiError) return refusal(400, "bad_request", describeIssues(cause.issues));
-    report({ type: "request_failed", cause });
-    return refusal(500, "shop_failed", "The shop's system failed.");
-  });
-  return async (request) => app.fetch(request);
+  return async (request, ...extra) => app.fetch(request, { extra });
 }

@@ -1,103 +1,112 @@
-// Passes model calls on, once each, within the day's budget, and with the key kept out of every answer.
-import type { HandlerEvent, HandlerOptions } from "./options.js";
-import { Reply } from "./reply.js";
-import type { ModelCall } from "./steps.js";
+// Makes each model call once. Its reply is copied to the store, where any handler can rejoin it.
+import * as v from "valibot";
+import { reserve } from "./budget.js";
+import { Refused } from "./events.js";
+import { Feed } from "./feed.js";
+import type { ModelCall } from "./model-call.js";
+import { ProviderReply } from "./provider.js";
+import { MINUTE_MS, sleep } from "./time.js";
+import { Id, type Visit } from "./visit.js";
 
-const KEEP_REPLY_MS = 3 * 60_000;
-const CALL_LIMIT_MS = 3 * 60_000;
-const DAY_MS = 24 * 60 * 60_000;
+const KEEP_REPLY_MS = 5 * MINUTE_MS;
+const CALL_LIMIT_MS = 3 * MINUTE_MS;
+/** A claim that is not renewed in this time belongs to a process that has died. */
+const CLAIM_MS = 10_000;
+const COPY_MS = 150;
+const POLL_MS = 50;
 /** Few scripts take more than a token for two bytes. */
 const BYTES_A_TOKEN = 2;
+/** The last entry of a copied reply. */
+const END = "";
 
-/** A provider's error, as much of it as a page may know. */
-interface Refusal {
-  status: number;
-  code: string;
-  retryAfter?: string | null;
+const stopKey = ({ visitor }: Visit, turn: string) => `stopped:${visitor}:${turn}`;
+const stopped = () => new Refused(410, "stopped", "The shopper stopped this reply.");
+
+export async function stop(visit: Visit, sent: unknown): Promise<object> {
+  await visit.store.set(stopKey(visit, v.parse(v.object({ turn: Id }), sent).turn), "1", KEEP_REPLY_MS);
+  return {};
 }
 
-export async function sha256(text: string): Promise<string> {
-  const bytes = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text)));
-  return Array.from(bytes.subarray(0, 16), (byte) => byte.toString(16).padStart(2, "0")).join("");
+export async function relay(visit: Visit, call: ModelCall): Promise<Response> {
+  const { store } = visit;
+  const [claim, copy] = [`reply:${visit.visitor}:${call.key}`, `copy:${crypto.randomUUID()}`];
+  while (!(await store.add(claim, copy, CLAIM_MS))) {
+    const running = await store.get(claim);
+    if (running) return rejoin(visit, claim, running);
+  }
+  return new Promise((respond, refuse) => visit.waitUntil(lead(visit, call, claim, copy, respond).catch(refuse)));
 }
 
-export class Relay {
-  readonly #calls = new Map<string, Promise<Reply | Refusal>>();
-  #spent = { day: 0, tokens: 0 };
+/** Calls the model, and reads its reply to the end whether or not the page stays. */
+async function lead(visit: Visit, call: ModelCall, claim: string, copy: string, respond: (response: Response) => void) {
+  const { store, options, customer } = visit;
+  const fail = (cause: unknown) => visit.report({ type: "failure", cause });
+  const [controller, deadline] = [new AbortController(), Date.now() + CALL_LIMIT_MS];
+  let [uncopied, renewed, saving] = ["", Date.now(), Promise.resolve()];
 
-  constructor(
-    readonly options: HandlerOptions,
-    readonly report: (event: HandlerEvent) => void,
-  ) {}
-
-  async answer(visitor: string, call: ModelCall): Promise<Response> {
-    const id = await sha256(JSON.stringify([visitor, call.key, call.body]));
-    const outcome = await (this.#calls.get(id) ?? this.#start(id, call));
-    if (outcome instanceof Reply)
-      return new Response(outcome.stream(), {
-        headers: { "content-type": "text/event-stream", "x-accel-buffering": "no" },
-      });
-    const { status, code, retryAfter } = outcome;
-    return Response.json(
-      { error: { code, message: "The model could not answer." } },
-      { status, headers: retryAfter ? { "retry-after": retryAfter } : {} },
-    );
+  async function save(): Promise<void> {
+    const events = uncopied;
+    uncopied = "";
+    if (events) await store.push(copy, events, KEEP_REPLY_MS);
+    if (await store.get(stopKey(visit, call.turn))) controller.abort(stopped());
+    if (Date.now() > deadline) controller.abort(new Error("The reply took more than three minutes."));
+    if (Date.now() - renewed < CLAIM_MS / 3) return;
+    renewed = Date.now();
+    await store.set(claim, copy, CLAIM_MS);
   }
+  // A copy with a gap must not be continued, so after one failure nothing more is saved.
+  const copier = setInterval(() => {
+    saving = saving.then(save);
+    saving.catch((cause) => controller.abort(cause));
+  }, COPY_MS);
 
-  #start(id: string, call: ModelCall): Promise<Reply | Refusal> {
-    const started = this.#reserve(call)
-      ? this.#call(call)
-      : Promise.resolve({ status: 429, code: "insufficient_quota" });
-    const forget = () => this.#calls.delete(id);
-    this.#calls.set(id, started);
-    void started.then(async (outcome) => {
-      if (!(outcome instanceof Reply && (await outcome.isGood))) return void forget();
-      // Only Node's timers can be told not to keep the process alive.
-      (setTimeout(forget, KEEP_REPLY_MS) as { unref?(): void }).unref?.();
-    });
-    return started;
+  let reply: ProviderReply | undefined;
+  let feed: Feed | undefined;
+  let account: (() => Promise<void>) | undefined;
+  try {
+    if (await store.get(stopKey(visit, call.turn))) throw stopped();
+    if (options.enabled && !(await options.enabled({ customer })))
+      throw new Refused(429, "insufficient_quota", "The assistant is switched off.");
+    const reserved = call.maxTokens + Math.ceil(new TextEncoder().encode(call.body).length / BYTES_A_TOKEN);
+    const settle = await reserve(visit, reserved);
+    account = async () => {
+      const tokens = reply?.tokens ?? reserved;
+      const outcome = reply?.isWhole ? "whole" : controller.signal.reason instanceof Refused ? "stopped" : "failed";
+      visit.report({ type: "model_call", step: call.step, tokens, outcome });
+      await settle(tokens);
+    };
+    reply = await ProviderReply.request(visit, call, controller.signal);
+    feed = new Feed();
+    respond(feed.response);
+    const pass = (events: string) => {
+      feed?.send(events);
+      uncopied += events;
+    };
+    // The page sees a reply with no ending, and asks again.
+    await reply.read(pass).catch((cause) => cause instanceof Refused || fail(cause));
+  } finally {
+    clearInterval(copier);
+    const isKept = await saving.then(save).then(() => reply?.isWhole, fail);
+    await (isKept ? store.set(claim, copy, KEEP_REPLY_MS - CLAIM_MS) : store.delete(claim, copy)).catch(fail);
+    await Promise.all([account && store.push(copy, END, KEEP_REPLY_MS), account?.()]).catch(fail);
+    feed?.close();
   }
+}
 
-  #reserve({ body, maxTokens }: ModelCall): boolean {
-    const day = Math.floor(Date.now() / DAY_MS);
-    const tokens =
-      (day === this.#spent.day ? this.#spent.tokens : 0) +
-      maxTokens +
-      new TextEncoder().encode(body).length / BYTES_A_TOKEN;
-    if (tokens > this.options.dailyTokens) {
-      this.report({ type: "model_failed", cause: "The day's budget of tokens is spent." });
-      return false;
-    }
-    this.#spent = { day, tokens };
-    return true;
-  }
-
-  async #call({ url, headers, body }: ModelCall): Promise<Reply | Refusal> {
-    const key = this.options.model.apiKey?.trim() ?? "";
-    // A placeholder such as "x" is no secret, and removing it would garble the reply.
-    const redact = (text: string) => (key.length >= 8 ? text.replaceAll(key, "[hidden]") : text);
-    try {
-      const response = await fetch(url, {
-        method: "POST",
-        headers,
-        body,
-        redirect: "error",
-        signal: AbortSignal.timeout(CALL_LIMIT_MS),
-      });
-      if (response.ok && response.body) return new Reply(response.body, redact);
-      const text = redact(await response.text());
-      this.report({ type: "model_failed", cause: `The provider answered ${response.status}: ${text.slice(0, 1000)}` });
-      if (/context.(length|size|limit)|prompt is too long|maximum number of tokens/i.test(text))
-        return { status: 400, code: "context_length_exceeded" };
-      const isPassing = response.status === 429 || response.status >= 500;
-      return {
-        status: isPassing ? 503 : 424,
-        code: "model_failed",
-        retryAfter: response.headers.get("retry-after")?.match(/^\d+$/)?.[0],
-      };
-    } catch (cause) {
-      this.report({ type: "model_failed", cause });
-      return { status: 502, code: "model_unreachable" };
+/** The reply from its start. */
+function rejoin(visit: Visit, claim: string, copy: string): Response {
+  const [{ store }, feed] = [visit, new Feed()];
+  async function follow(): Promise<void> {
+    for (let seen = 0; feed.isOpen; await sleep(POLL_MS)) {
+      const isClaimed = (await store.get(claim)) === copy;
+      const entries = await store.range(copy, seen);
+      seen += entries.length;
+      feed.send(entries.join(""));
+      if (entries.at(-1) === END || !isClaimed) return;
     }
   }
+  void follow()
+    .catch((cause) => visit.report({ type: "failure", cause }))
+    .finally(() => feed.close());
+  return feed.response;
 }

@@ -1,47 +1,39 @@
 // The demo shop's server. It is built into `build/`, beside the package's `dist/`.
-import { randomUUID } from "node:crypto";
-import type { AddressInfo } from "node:net";
 import { fileURLToPath } from "node:url";
-import { serve } from "@hono/node-server";
+import { type HttpBindings, serve } from "@hono/node-server";
 import { serveStatic } from "@hono/node-server/serve-static";
-import { Hono } from "hono";
-import { createHandler, type ModelOptions } from "../server/index.js";
-import { CUSTOMER, LISTINGS, shop } from "./catalogue.js";
+import { type Context, Hono } from "hono";
+import { getCookie, setCookie } from "hono/cookie";
+import { LISTINGS } from "./catalogue.js";
+import { HELP } from "./help.js";
 import { demoModel } from "./model.js";
-import { home, missing, orders, page, product } from "./pages.js";
+import { type Content, help, home, inspector, missing, orders, page, product, SCRIPT, type Viewer } from "./pages.js";
+import { picture } from "./pictures.js";
 import css from "./shop.css";
+import { ledger } from "./shop.js";
+import { customerOf, demoKey, openSaver, realModel, supportHandler } from "./support.js";
+import { languageOf } from "./words.js";
 
-const { PORT, LLM_BASE_URL, LLM_API_KEY, LLM_MODEL, LLM_PROTOCOL } = process.env;
-const realModel = LLM_BASE_URL ? LLM_MODEL || "default" : undefined;
-const demoKey = randomUUID();
-const stats = { modelCalls: 0 };
-/** Every write that reached the shop. The assistant only reads, so it stays empty. */
-const ledger: { action: string; order: string }[] = [];
-
-function supportHandler(origin: string) {
-  const model: ModelOptions =
-    LLM_BASE_URL && realModel
-      ? {
-          baseUrl: LLM_BASE_URL,
-          apiKey: LLM_API_KEY,
-          main: realModel,
-          protocol: (LLM_PROTOCOL || undefined) as ModelOptions["protocol"],
-        }
-      : { baseUrl: `${origin}/demo/model/v1`, apiKey: demoKey, main: "demo" };
-  return createHandler({
-    shop,
-    model,
-    dailyTokens: realModel ? 2_000_000 : Number.POSITIVE_INFINITY,
-    identify: () => CUSTOMER,
-    instructions:
-      "The shop is Fernway, which sells outdoor goods. Shipping is free above $75. Unused goods can be returned within 30 days.",
-  });
+function giveUp({ message }: Error, advice: string): never {
+  console.error(`The demo shop could not start: ${message} ${advice}`);
+  process.exit(1);
 }
 
-let support: ReturnType<typeof createHandler>;
+function render(context: Context, content: (viewer: Viewer) => Content | undefined) {
+  const chosen = context.req.query("lang");
+  const language = languageOf(chosen ?? getCookie(context, "lang") ?? "en");
+  if (chosen) setCookie(context, "lang", language);
+  const viewer = { customer: customerOf(context.req.raw), language, model: realModel };
+  const found = content(viewer);
+  return context.html(page(found ?? missing(), viewer), found ? 200 : 404);
+}
 
-const app = new Hono()
-  .all("/support", ({ req }) => support(req.raw))
+const stats = { modelCalls: 0 };
+const saver = await openSaver().catch((error) => giveUp(error, "Check DATABASE_URL."));
+let support: ReturnType<typeof supportHandler>;
+
+const app = new Hono<{ Bindings: HttpBindings }>()
+  .all("/support", ({ req, env }) => support(req.raw, env))
   .route("/demo/model/v1", demoModel(demoKey, stats))
   .get("/demo/stats", (context) => context.json(stats))
   .get("/demo/ledger", (context) => context.json(ledger))
@@ -53,23 +45,34 @@ const app = new Hono()
     }),
   )
   .get("/shop.css", (context) => context.body(css, 200, { "content-type": "text/css" }))
-  .get("/", (context) => context.html(page("Outdoor goods", home(), realModel)))
-  .get("/orders", (context) => context.html(page("Your orders", orders(), realModel)))
-  .get("/products/:slug", (context) => {
-    const listing = LISTINGS.find(({ slug }) => slug === context.req.param("slug"));
-    return listing ? context.html(page(listing.name, product(listing), realModel)) : context.notFound();
+  .get("/shop.js", (context) => context.body(SCRIPT, 200, { "content-type": "text/javascript" }))
+  .get("/pictures/:slug", (context) =>
+    context.body(`${picture(context.req.param("slug"))}`, 200, { "content-type": "image/svg+xml" }),
+  )
+  .post("/account", async (context) => {
+    setCookie(context, "customer", `${(await context.req.parseBody()).customer}`, { httpOnly: true, sameSite: "Lax" });
+    return context.redirect("/", 303);
   })
-  .notFound((context) => context.html(page("Not found", missing(), realModel), 404));
+  .get("/", (context) => render(context, home))
+  .get("/orders", (context) => render(context, orders))
+  .get("/inspector", (context) => render(context, inspector))
+  .get("/products/:slug", (context) =>
+    render(context, () => LISTINGS.filter(({ slug }) => slug === context.req.param("slug")).map(product)[0]),
+  )
+  .get("/help/:slug", (context) =>
+    render(
+      context,
+      (viewer) => HELP.filter(({ slug }) => slug === context.req.param("slug")).map((each) => help(each, viewer))[0],
+    ),
+  )
+  .notFound((context) => render(context, () => undefined));
 
 const server = serve(
-  { fetch: app.fetch, hostname: "127.0.0.1", port: Number(PORT || 8080) },
-  ({ port }: AddressInfo) => {
+  { fetch: app.fetch, hostname: "127.0.0.1", port: Number(process.env.PORT || 8080) },
+  ({ port }) => {
     const origin = `http://127.0.0.1:${port}`;
-    support = supportHandler(origin);
+    support = supportHandler(origin, saver);
     console.log(`The demo shop is at ${origin}`);
   },
 );
-server.on("error", ({ message }) => {
-  console.error(`The demo shop could not start: ${message}. Choose another PORT.`);
-  process.exit(1);
-});
+server.on("error", (error) => giveUp(error, "Choose another PORT."));

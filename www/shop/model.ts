@@ -2,7 +2,7 @@
 import { Hono } from "hono";
 import { bearerAuth } from "hono/bearer-auth";
 import { streamSSE } from "hono/streaming";
-import { decide, type WireMessage } from "./rules.js";
+import { decide, type WireRequest } from "./rules.js";
 
 const WORD_MS = 40;
 const LONGEST_REPLY_MS = 1200;
@@ -10,11 +10,11 @@ const LONGEST_REPLY_MS = 1200;
 export function demoModel(token: string, stats: { modelCalls: number }): Hono {
   return new Hono().use(bearerAuth({ token })).post("/chat/completions", async (context) => {
     stats.modelCalls++;
-    const { messages } = await context.req.json<{ messages: WireMessage[] }>();
-    const decision = decide(messages);
+    const request = await context.req.json<WireRequest>();
+    const [{ messages }, decision] = [request, decide(request)];
     const deltas =
       "say" in decision
-        ? decision.say.split(/(?<=\S)(?=\s)/).map((content) => ({ content }))
+        ? decision.say.split(request.tools ? /(?<=\S)(?=\s)|(?<=[、。はを])/ : /$/).map((content) => ({ content }))
         : [
             {
               tool_calls: [

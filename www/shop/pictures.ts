@@ -35,8 +35,8 @@ const PICTURES: Record<string, [background: string, shapes: string]> = {
 };
 
 export function picture(slug: string) {
-  const [background, shapes] = PICTURES[slug] ?? ["#eee", ""];
-  return raw(`<svg class="picture" viewBox="0 0 200 160" aria-hidden="true"><rect width="200" height="160" fill="${background}"/>
+  const [background, shapes] = (Object.hasOwn(PICTURES, slug) && PICTURES[slug]) || ["#eee", ""];
+  return raw(`<svg xmlns="http://www.w3.org/2000/svg" class="picture" viewBox="0 0 200 160" aria-hidden="true"><rect width="200" height="160" fill="${background}"/>
     <ellipse cx="100" cy="135" rx="62" ry="5" opacity=".1"/>${shapes}</svg>`);
 }
 

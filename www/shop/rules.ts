@@ -1,114 +1,133 @@
 // The demo model's mind: a few rules, which give the same reply to the same conversation.
+import type { ShownOrder, ShownProduct } from "../widget/bubble.js";
+import { writtenIn } from "../widget/strings/index.js";
 import { LISTINGS } from "./catalogue.js";
+import { HELP } from "./help.js";
+import { STATUSES } from "./orders.js";
+import { PHRASES } from "./phrases.js";
+import { countOf, matching } from "./words.js";
 
-export interface WireMessage {
-  role: string;
-  content: string;
+export interface WireRequest {
+  messages: { role: string; content: string }[];
+  tools?: { function: { name: string } }[];
 }
 
 export type Decision = { say: string } | { call: string; args: object };
 
-interface FoundOrder {
-  number: string;
-  status: string;
-  items: { name: string; quantity: number }[];
-  expectedOn?: string;
-  deliveredOn?: string;
-}
-
 interface Result {
-  products?: { name: string; description: string; price: string; inStock: boolean }[];
-  order?: FoundOrder;
-  orders?: FoundOrder[];
+  products?: ShownProduct[];
+  articles?: { title: string; text: string; url: string }[];
+  orders?: ShownOrder[];
   number?: string;
-  error?: string | object;
+  offer?: string;
+  error?: string;
 }
 
-const ORDER_NUMBER = /(?:ORD\W?|#|\b(?=\d{5}\b))(\d{4,})/i;
-const PRODUCT_WORD = new RegExp(
-  `\\b(${LISTINGS.map(({ slug, keywords }) => `${slug} ${keywords}`)
-    .join(" ")
-    .replaceAll(" ", "|")})s?\\b`,
-  "i",
-);
-const ANYTHING = /\b(products|catalog(ue)?|what do you (sell|have))\b/i;
+const ORDER_NUMBER = /(?:ORD\W?|#|\b(?=\d{5}\b))(\d{4,20})/i;
+const ANYTHING = /\b(products|catalog(ue)?|what do you (sell|have))\b|どんな商品|những gì/i;
+const PERSON = /\b(person|human|agent|staff|someone)\b|担当者|オペレーター|nhân viên/i;
+const THANKS = /\bthank|ありがとう|cảm ơn/i;
+const EARLIER = /\b(earlier|last time|previously)\b|前回|lần trước/i;
 
-const INTENTS: [string, RegExp][] = [
-  ["cancellation", /\bcancel/i],
-  ["general_inquiry", /\b(policy|policies)\b/i],
-  ["return_request", /\b(return|refund|send .*back)/i],
-  ["order_inquiry", new RegExp(`${ORDER_NUMBER.source}|\\b(orders?|parcel|package|tracking)\\b`, "i")],
-  [
-    "product_search",
-    new RegExp(
-      `${PRODUCT_WORD.source}|${ANYTHING.source}|\\b(sell|buy|looking for|recommend|in stock|do you have)\\b`,
-      "i",
-    ),
-  ],
+const productsIn = (text: string) => matching(LISTINGS, ({ slug, keywords }) => `${slug} ${keywords}`, text);
+
+const INTENTS: [string, { test(text: string): boolean }][] = [
+  ["general_inquiry", new RegExp(`${PERSON.source}|${EARLIER.source}|\\bpolic(y|ies)\\b|条件|chính sách`, "i")],
+  ["cancellation", /\bcancel|キャンセル|取り消|hủy|huỷ/i],
+  ["return_request", /\b(return|refund|send .*back)|返品|返金|trả (lại|hàng|đơn)|hoàn tiền/i],
+  ["order_inquiry", new RegExp(`${ORDER_NUMBER.source}|\\b(orders?|parcel|package|tracking)\\b|注文|đơn`, "i")],
+  ["product_search", { test: (text) => productsIn(text).length > 0 || ANYTHING.test(text) }],
+  ["general_inquiry", { test: (text) => HELP.some(({ keywords }) => countOf(keywords, text) > 0) }],
+  ["product_search", /\b(sell|buy|looking for|recommend|in stock|do you have)\b|ありますか|bán/i],
 ];
 
-const ANSWERS: [RegExp, string][] = [
-  [/\b(ship|shipping|deliver)/i, "Shipping is free above $75, and $6 otherwise. Most orders arrive within five days."],
-  [/\b(return|refund)/i, "You can return anything unused within 30 days of delivery, for a full refund."],
-  [/\bthank/i, "You're welcome! Is there anything else that I can help with?"],
-];
-const USUAL_ANSWER =
-  "I can help you find a product or check on an order. Try “Do you sell tents?” or “Where is my order?”";
+function classify(question: string, inHand: string | undefined): object {
+  const order = question.match(ORDER_NUMBER)?.[0];
+  const isBare =
+    order && !/\p{L}{5}/u.test(question.replace(order, "")) && /cancellation|return_request/.test(`${inHand}`);
+  const named = INTENTS.find(([, pattern]) => pattern.test(question))?.[0] ?? "general_inquiry";
+  return {
+    intent: isBare && named === "order_inquiry" ? inHand : named,
+    entities: { order, product: productsIn(question)[0]?.name },
+  };
+}
 
-const intentOf = (text: string) => INTENTS.find(([, pattern]) => pattern.test(text))?.[0] ?? "general_inquiry";
+/** The page's notes are in square brackets. */
+const isNote = (content: string) => /^\[(The |Background|A person).*\]$/s.test(content);
 
-export function decide(messages: WireMessage[]): Decision {
+export function decide({ messages, tools = [] }: WireRequest): Decision {
   const instructions = messages[0]?.content ?? "";
-  const question = (messages.findLast(({ role }) => role === "user")?.content ?? "").normalize("NFKC");
-  const intent = intentOf(question);
-  if (instructions.startsWith("Classify")) return { say: intent };
-  if (instructions.startsWith("You summarise")) {
-    return {
-      say: `The customer asked about ${[...new Set(question.match(/ORD-\d+/g) ?? ["the shop"])].join(" and ")}.`,
-    };
-  }
+  const asked = messages.filter(({ role, content }) => role === "user" && !isNote(content));
+  const question = (asked.at(-1)?.content ?? "").normalize("NFKC");
+  const note = (pattern: RegExp) =>
+    messages.find(({ content }) => isNote(content) && pattern.test(content))?.content ?? "";
+  const numbersIn = (text: string) => [...new Set(text.match(/ORD-\d+/g))];
+  if (instructions.startsWith("Classify"))
+    return { say: JSON.stringify(classify(question, note(/task in hand/).match(/: (\w+)/)?.[1])) };
+  if (instructions.startsWith("You summarise"))
+    return { say: `The customer asked about ${numbersIn(question).join(" and ") || "the shop"}.` };
+
+  // A bare number is in whatever language came before it.
+  const worded = asked.findLast(({ content }) => /\p{L}{2}/u.test(content.normalize("NFKC").replace(ORDER_NUMBER, "")));
+  const phrases = PHRASES[writtenIn(worded?.content ?? "") ?? "en"];
+  const digits = question.match(ORDER_NUMBER)?.[1];
+  const number = digits && `ORD-${digits}`;
+  const change = tools.map((tool) => tool.function.name).find((name) => /cancel|return/.test(name));
   const last = messages.at(-1);
-  if (last?.role === "tool") return { say: describe(last.content, intent) };
-  if (intent === "general_inquiry")
-    return { say: ANSWERS.find(([pattern]) => pattern.test(question))?.[1] ?? USUAL_ANSWER };
-  if (intent === "product_search") {
+
+  if (last?.role === "tool") {
+    const result: Result = last.content.startsWith("{") ? JSON.parse(last.content) : {};
+    return change && result.orders && !result.error
+      ? changeOneOf(result.orders, change, question, Boolean(number), phrases)
+      : { say: describe(result, phrases) };
+  }
+  if (change && number && productsIn(question).length === 0) return { call: change, args: { number } };
+  if (change || instructions.includes("asks about an order"))
+    return number ? { call: "get_order", args: { number } } : { call: "list_orders", args: {} };
+  const query = question.slice(0, 200);
+  if (instructions.includes("looking for a product"))
     return {
       call: "search_products",
-      args: { query: ANYTHING.test(question) && !PRODUCT_WORD.test(question) ? "" : question.slice(0, 200) },
+      args: { query: ANYTHING.test(question) && !productsIn(question)[0] ? "" : query },
     };
-  }
-  const digits = question.match(ORDER_NUMBER)?.[1];
-  return digits
-    ? { call: "get_order", args: { number: `ORD-${digits.slice(0, 20)}` } }
-    : { call: "list_orders", args: {} };
+  if (PERSON.test(question)) return { call: "offer_handoff", args: {} };
+  const remembered = numbersIn(note(/^\[Background/));
+  if (EARLIER.test(question) && remembered.length > 0) return { say: phrases.earlier(remembered) };
+  if (HELP.some(({ keywords }) => countOf(keywords, question) > 0)) return { call: "search_articles", args: { query } };
+  return { say: THANKS.test(question) ? phrases.welcome : phrases.usual };
 }
 
-function describe(content: string, intent: string): string {
-  const {
-    products,
-    order,
-    orders = order && [order],
-    number,
-  }: Result = content.startsWith("{") ? JSON.parse(content) : {};
-  if (products?.length === 0)
-    return "I couldn't find anything like that. We sell packs, jackets, tents, lanterns, mugs and bottles.";
-  if (products) {
-    const lines = products.map(
-      ({ name, description, price, inStock }) => `${name}, ${price}${inStock ? "" : " (sold out)"}. ${description}`,
-    );
-    return `Here is what I found:\n\n${lines.join("\n\n")}`;
-  }
-  if (number) return `I couldn't find an order ${number} on your account. Could you check the number?`;
-  if (!orders) return "I couldn't reach the shop's system just now. Please try again shortly.";
-  const limit =
-    intent === "order_inquiry" ? "" : " I can't change an order from this chat, so please write to our staff.";
-  return (orders.map(describeOrder).join("\n\n") || "You have no orders yet.") + limit;
+type Phrases = typeof PHRASES.en;
+
+function changeOneOf(
+  orders: ShownOrder[],
+  tool: string,
+  question: string,
+  isNamed: boolean,
+  phrases: Phrases,
+): Decision {
+  const allowed: string[] = Object.values(tool === "cancel_order" ? STATUSES.packing : STATUSES.delivered);
+  const fitting = orders.filter(({ status }) => isNamed || allowed.includes(status));
+  const [order, other] = fitting;
+  if (!order) return { say: phrases.noneFits };
+  if (other) return { say: phrases.which(fitting.map(({ number }) => number)) };
+  const isOne = /\b(one|1)\b|[1一][つ個点]|một/i.test(question.replace(ORDER_NUMBER, ""));
+  const items = productsIn(question).map(({ name }) => ({
+    name,
+    quantity: isOne ? 1 : (order.items?.find((item) => item.name === name)?.quantity ?? 1),
+  }));
+  return { call: tool, args: { number: order.number, items } };
 }
 
-function describeOrder({ number, status, items, expectedOn, deliveredOn }: FoundOrder): string {
-  const contents = items.map(({ name, quantity }) => `${quantity} × ${name}`).join(" and ");
-  const news = deliveredOn
-    ? `was delivered on ${deliveredOn}`
-    : `is ${status}${expectedOn ? `, and should reach you by ${expectedOn}` : ""}`;
-  return `Your order ${number} ${news}. It contains ${contents}.`;
+function describe({ products, articles, orders, number, offer }: Result, phrases: Phrases): string {
+  if (offer) return offer === "lookup" ? phrases.lookUp : phrases.person;
+  if (number) return phrases.missing(number);
+  if (orders) return orders.map(phrases.order).join("\n\n") || phrases.noOrders;
+  const [article] = articles ?? [];
+  if (article) return `${article.text} ${phrases.source(`[${article.title}](${article.url})`)}`;
+  if (!products) return phrases.failed;
+  const lines = products.map(
+    ({ name, price, inStock }) => `- **${name}**, ${price}${inStock ? "" : ` (${phrases.soldOut})`}`,
+  );
+  return products.length > 0 ? `${phrases.found}\n\n${lines.join("\n")}` : phrases.noProducts;
 }

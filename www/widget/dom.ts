@@ -1,13 +1,25 @@
 // The widget is built from nodes, never from HTML text, so a message cannot become markup.
 
+export type Child = Node | string | false | undefined;
+
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
-  attributes: Record<string, string> = {},
-  ...children: (Node | string)[]
+  attributes: Record<string, string | undefined> = {},
+  ...children: Child[]
 ): HTMLElementTagNameMap[Tag] {
   const made = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children);
+  for (const [name, value] of Object.entries(attributes)) if (value !== undefined) made.setAttribute(name, value);
+  fill(made, ...children);
+  return made;
+}
+
+export function fill(parent: Element, ...children: Child[]): void {
+  parent.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
+}
+
+export function button(attributes: Record<string, string | undefined>, click: () => unknown, ...children: Child[]) {
+  const made = element("button", { type: "button", ...attributes }, ...children);
+  made.addEventListener("click", () => click());
   return made;
 }
 
@@ -22,9 +34,12 @@ export function icon(outline: string): SVGElement {
   return svg;
 }
 
+export const iconButton = (label: string, outline: string, click: () => unknown) =>
+  button({ class: "icon", "aria-label": label, title: label }, click, icon(outline));
+
 /** A constructed sheet needs nothing from the page's Content Security Policy. */
-export function addStyles(root: ShadowRoot, css: string): void {
+export function sheetOf(css: string): CSSStyleSheet {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(css);
-  root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
+  return sheet;
 }

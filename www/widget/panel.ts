@@ -1,145 +1,301 @@
-import { addStyles, element, icon } from "./dom.js";
-import type { Flag } from "./flags.js";
-import css from "./panel.css";
-import { type ChatChange, Session } from "./session.js";
+// The open chat: it joins the session's desk to the parts that draw it.
+import type { Bubble } from "./bubble.js";
+import { plainText } from "./cards.js";
+import { Composer } from "./composer.js";
+import { ConversationList } from "./conversations.js";
+import { button, element, fill, iconButton, sheetOf } from "./dom.js";
+import { Footer } from "./footer.js";
+import { Frame } from "./frame.js";
+import { ICONS } from "./icons.js";
+import { inBrowser } from "./kept.js";
+import { Links } from "./links.js";
+import { Markdown } from "./markdown.js";
+import messagesCss from "./messages.css";
+import type { Failure, View } from "./native.js";
+import { News } from "./news.js";
+import panelCss from "./panel.css";
+import type { Rating, RowContext } from "./row.js";
+import { Session } from "./session.js";
+import type { Strings } from "./strings/en.js";
+import { stringsFor } from "./strings/index.js";
 import { Transcript } from "./transcript.js";
+import { troubleOf } from "./troubles.js";
+import type { Host } from "./types.js";
 
-const CROSS = "M6 6l12 12M18 6L6 18";
-const ARROW = "M12 19V5M6 11l6-6 6 6";
-/** What Safari reports for the Enter that confirms a composition. */
-const COMPOSING_KEY_CODE = 229;
-
-const TROUBLES: [code: RegExp, words: string][] = [
-  [/^INVALID_ARGUMENT/, "That message is too long. Please shorten it to 4,000 characters."],
-  [/^STORAGE_FULL/, "Your browser's storage is full, so the chat cannot be saved."],
-  [/^STORAGE_/, "Your browser does not let this site save the chat."],
-  [/^DAMAGED_/, "Part of this conversation could not be read. Retry to carry on from the last good point."],
-  [/^(NEWER_FORMAT|WASM_|INTERNAL_)/, "The chat could not start. Please reload the page."],
-  [/^SERVER_/, "We cannot reach the shop right now. Please check your connection."],
-  [/^MODEL_QUOTA/, "The assistant is unavailable for the rest of today. Your message is saved."],
-];
-const USUAL_TROUBLE = "Sorry, the assistant could not answer just now. Your message is saved.";
+const sheet = sheetOf(panelCss + messagesCss);
+const RECENT_BUBBLES = 4;
 
 export class Panel {
-  readonly #scroller = element("div", {
-    class: "scroller",
-    tabindex: "0",
-    role: "group",
-    "aria-label": "Chat history",
-  });
-  readonly #transcript = new Transcript(this.#scroller);
-  readonly #typing = element(
-    "div",
-    { class: "typing", "aria-hidden": "true", hidden: "" },
-    element("i"),
-    element("i"),
-    element("i"),
+  session!: Session;
+  words!: Strings;
+  readonly #ended = new AbortController();
+  readonly #greeting = element("p", { class: "assistant greeting", part: "greeting" });
+  readonly #notice = element("div", { class: "notice", part: "notice", role: "status" });
+  readonly #latest = iconButton("", ICONS.latest, () => [this.#transcript.scrollToEnd(), this.focus()]);
+  readonly #footer = new Footer(this);
+  readonly #transcript: Transcript = new Transcript(
+    (start, end) => this.#page(start, end),
+    (isFollowing) => this.#latest.toggleAttribute("hidden", isFollowing),
+    this.#greeting,
+    this.#footer.element,
   );
-  readonly #troubleText = element("span");
-  readonly #retry = element("button", { type: "button" }, "Retry");
-  readonly #trouble = element("div", { class: "trouble", role: "alert", hidden: "" }, this.#troubleText, this.#retry);
-  readonly #input = element("textarea", {
-    "aria-label": "Message",
-    placeholder: "Write a message…",
-    rows: "1",
-    dir: "auto",
-    enterkeyhint: "send",
+  readonly #composer = new Composer(
+    () => this.session,
+    (text) => this.#reported(this.send(text)),
+    () => this.attempt(this.session.desk?.act("stop")),
+  );
+  readonly #list = new ConversationList({
+    open: (id) => this.attempt(this.session.desk?.act("switch", id).then(() => this.#showList(false))),
+    delete: (id) => this.attempt(this.#delete(id)),
+    download: () => this.#download(),
+    forget: () => this.attempt(this.session.forget().then(() => this.#showList(false))),
   });
-  readonly #dialog: HTMLElement;
-  #session: Session | undefined;
-  #hasWork: Flag | undefined;
+  readonly #news = new News(
+    (start, end) => this.#page(start, end)[0],
+    (bubble) => plainText(bubble, this.#context([])),
+    (bubble) => this.#spoken(bubble),
+  );
+  readonly #chat = element(
+    "div",
+    { class: "chat" },
+    element("div", { class: "view" }, this.#transcript.scroller, this.#latest),
+    this.#notice,
+    this.#composer.element,
+  );
+  readonly #frame = new Frame(
+    () => this.host,
+    {
+      list: (isListing) => this.#showList(isListing),
+      handOff: () => [this.#footer.openHandOff(), this.#transcript.scrollToEnd()],
+    },
+    this.#ended.signal,
+    this.#chat,
+    this.#list.element,
+  );
+  #view: View = { isOpening: true };
+  /** Why the shopper's last action failed. */
+  #complaint: Failure | undefined;
+  #noticed: string | undefined;
+  #due: "view" | "draft" | undefined;
 
-  constructor(root: ShadowRoot, heading: string, close: () => void) {
-    const closer = element("button", { type: "button", class: "close", "aria-label": "Close chat" }, icon(CROSS));
-    const form = element(
-      "form",
-      {},
-      this.#input,
-      element("button", { class: "send", "aria-label": "Send" }, icon(ARROW)),
-    );
-    const title = element(
-      "div",
-      {},
-      element("h2", {}, heading),
-      element("p", {}, "An AI assistant. It can make mistakes."),
-    );
-    const greeting = element(
-      "p",
-      { class: "greeting" },
-      "Hello! Ask me about our products, or about one of your orders.",
-    );
-    this.#scroller.append(greeting, this.#transcript.log, this.#typing, this.#trouble);
-    this.#dialog = element("div", { role: "dialog", class: "panel", part: "panel", "aria-label": heading, hidden: "" });
-    this.#dialog.append(element("div", { class: "header", part: "header" }, title, closer), this.#scroller, form);
-    addStyles(root, css);
-    root.append(this.#dialog);
-
-    closer.addEventListener("click", close);
-    this.#retry.addEventListener("click", () => this.#session?.retry());
-    form.addEventListener("submit", (event) => {
-      event.preventDefault();
-      void this.#send();
-    });
-    this.#dialog.addEventListener("keydown", (event) => {
-      if (event.isComposing || event.keyCode === COMPOSING_KEY_CODE) return;
-      if (event.key === "Escape") close();
-      if (event.key !== "Enter" || event.shiftKey || event.target !== this.#input) return;
-      event.preventDefault();
-      void this.#send();
-    });
-    // Someone else may have signed in meanwhile, in another tab or on a later page.
-    for (const event of ["focus", "pageshow", "online"]) addEventListener(event, () => this.#session?.check());
+  constructor(public host: Host) {
+    const { signal } = this.#ended;
+    this.#latest.classList.add("latest");
+    const languages = new MutationObserver(() => this.configure());
+    languages.observe(document.documentElement, { attributeFilter: ["lang"] });
+    signal.addEventListener("abort", () => languages.disconnect());
+    // Another tab may have read what is unread here.
+    for (const type of ["storage", "visibilitychange"]) addEventListener(type, () => this.#redraw(), { signal });
   }
 
-  connect({ endpoint, thread, hasWork }: { endpoint: string; thread: string; hasWork: Flag }): void {
-    if (this.#session?.endpoint === endpoint && this.#session.thread === thread) return;
-    this.#session?.close();
-    this.#transcript.show([]);
-    this.#hasWork = hasWork;
-    this.#session = new Session(endpoint, thread, (change) => this.#transcript.following(() => this.#apply(change)));
-    void this.#session.check();
+  /** A framework may replace the element. The panel then moves into the new one. */
+  mount(host: Host, root: ShadowRoot): void {
+    this.host = host;
+    if (!root.adoptedStyleSheets.includes(sheet)) root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
+    root.append(this.#frame.element, this.#news.region);
+    this.configure();
+  }
+
+  /** Takes in the element's attributes and properties. */
+  configure(): void {
+    const { host } = this;
+    if (this.session?.endpoint !== host.url || this.session.name !== (host.thread ?? "")) {
+      const wasActive = Boolean(this.session);
+      this.session?.close();
+      this.session = new Session(() => this.host, { changed: () => this.#redraw(), appended: () => this.#growDraft() });
+      if (wasActive) void this.session.check();
+    }
+    this.session.desk?.ask("setLocale", host.locale);
+    this.#frame.fit();
+    const words = stringsFor(host.locale, host.strings);
+    if (JSON.stringify(words) !== JSON.stringify(this.words)) {
+      this.words = words;
+      this.#greeting.textContent = words.greeting;
+      this.#composer.relabel(words);
+      this.#latest.title = words.latest;
+      const labelled = [
+        [this.#latest, words.latest],
+        [this.#transcript.scroller, words.history],
+        [this.#transcript.log, words.transcript],
+      ] as const;
+      for (const [part, label] of labelled) part.setAttribute("aria-label", label);
+      this.#transcript.clear();
+      this.#footer.clear();
+      this.#noticed = undefined;
+    }
+    this.#draw();
   }
 
   show(isOpen: boolean): void {
-    this.#dialog.hidden = !isOpen;
+    this.#frame.element.hidden = !isOpen;
+    if (!this.session.desk) void this.session.check();
+    this.#draw();
     this.#transcript.scrollToEnd();
   }
 
-  focus(): void {
-    this.#input.focus();
+  focus = (): void => (this.#chat.hidden ? this.#list.focus() : this.#composer.focus());
+
+  prefill(text: string): void {
+    this.#showList(false);
+    this.#composer.prefill(text);
   }
 
-  #apply(change: ChatChange): void {
-    if (change[0] === "appended") {
-      this.#transcript.append(change[1], change[2]);
-      return;
-    }
-    const [, bubbles, isWorking, failure] = change;
-    this.#transcript.show(bubbles);
-    this.#typing.hidden = !isWorking || bubbles.some(([, isShopper, , isPending]) => isPending && !isShopper);
-    this.#showTrouble(failure, true);
-    if (bubbles.length > 0) this.#hasWork?.set(isWorking || bubbles.some(([, , , isPending]) => isPending));
+  send = async (text: string): Promise<void> => {
+    const { session, host } = this;
+    const context = typeof host.context === "object" ? JSON.stringify(host.context) : (host.context ?? "");
+    inBrowser(session.endpoint).set(`isDue:${session.name}`, true);
+    await (await session.opened()).act("send", text, `${context}`);
+    session.noteActivity();
+    this.#transcript.scrollToEnd();
+  };
+
+  /** Does what the shopper asked for, and tells them if it fails. */
+  attempt = (work: Promise<unknown> | undefined): void => void this.#reported(work).catch(() => {});
+
+  close(): void {
+    this.#ended.abort();
+    this.session.close();
+    this.#frame.element.remove();
   }
 
-  #showTrouble(code: string | undefined, mayRetry: boolean): void {
-    this.#trouble.hidden = !code;
-    this.#retry.hidden = !mayRetry;
-    const words = code ? (TROUBLES.find(([pattern]) => pattern.test(code))?.[1] ?? USUAL_TROUBLE) : "";
-    if (this.#troubleText.textContent !== words) this.#troubleText.textContent = words;
-  }
-
-  async #send(): Promise<void> {
-    const text = this.#input.value;
-    if (!text.trim()) return;
-    this.#input.value = "";
-    this.#hasWork?.set(true);
+  async #reported(work: Promise<unknown> | undefined): Promise<void> {
+    this.#complaint = undefined;
     try {
-      await this.#session?.send(text);
+      await work;
     } catch (error) {
-      // What could not be saved goes back to where it was typed.
-      this.#input.value = text + this.#input.value;
-      this.#showTrouble((error as { code?: string }).code ?? "INTERNAL_ERROR", false);
+      const { code = "INTERNAL_ERROR", message } = error as Failure;
+      // The session's own trouble is shown for as long as it lasts.
+      if (code !== this.session.trouble?.code) {
+        this.#complaint = { code, message };
+        this.host.emit("error", this.#complaint);
+      }
+      throw error;
+    } finally {
+      this.#redraw();
     }
+  }
+
+  #context(given: string[]): RowContext {
+    const { host, session, words } = this;
+    const hosts = [location.host, new URL(host.url).host, ...(host.hosts?.toLowerCase().split(/[\s,]+/) ?? [])];
+    const ratings = () => session.kept?.get<Record<string, Rating>>(`ratings:${this.#view.conversation}`);
+    return {
+      words,
+      links: new Links(hosts, given),
+      answer: (card, isConfirmed) => {
+        this.attempt(session.desk?.act("answer", card, isConfirmed));
+        // On a touch screen, the text box would bring up the keyboard.
+        if (matchMedia("(hover: hover)").matches) this.focus();
+        else this.#transcript.scroller.focus();
+      },
+      ratingOf: (id) => ratings()?.[id],
+      rate: (id, rating) => {
+        session.kept?.set(`ratings:${this.#view.conversation}`, { ...ratings(), [id]: rating });
+        this.host.emit("feedback", { id, rating });
+        this.attempt(session.desk?.act("rate", id, rating));
+      },
+    };
+  }
+
+  #page(start: number, end: number): [Bubble[], RowContext] {
+    const page = this.session.isInDoubt ? undefined : this.session.desk?.ask("page", start, end);
+    return [page?.bubbles ?? [], this.#context(page?.links ?? [])];
+  }
+
+  /** Without Markdown's marks. */
+  #spoken(bubble: Bubble): string {
+    const [box, context] = [element("div"), { ...this.#context([]), links: new Links([], []) }];
+    if (bubble.note) return plainText(bubble, context);
+    new Markdown(box).show(bubble.text, context.links);
+    for (const part of box.querySelectorAll("p, li, h3, td, th")) part.append(" ");
+    return box.textContent?.trim() || this.words.stopped;
+  }
+
+  #redraw(): void {
+    if (this.#due !== "view") queueMicrotask(() => this.#guarded(() => this.#draw()));
+    this.#due = "view";
+  }
+
+  /** However many tokens come in a frame, only the reply is drawn, and once. */
+  #growDraft(): void {
+    if (this.#due) return;
+    this.#due = "draft";
+    requestAnimationFrame(
+      () => this.#due === "draft" && this.#guarded(() => this.#transcript.grow(this.#view.saved ?? 0)),
+    );
+  }
+
+  #guarded(draw: () => void): void {
+    this.#due = undefined;
+    try {
+      if (!this.#ended.signal.aborted) draw();
+    } catch (error) {
+      console.error("threadkeep: the chat could not be drawn.", error);
+      this.host.emit("error", { code: "INTERNAL_ERROR", message: `${error}` });
+    }
+  }
+
+  #draw(): void {
+    const { host, session, words } = this;
+    const view = (!session.isInDoubt && session.desk?.ask("view")) || { isOpening: true };
+    const { total = 0, activity, conversation } = view;
+    const isOther = conversation !== this.#view.conversation;
+    this.#view = view;
+    if (isOther) {
+      for (const part of [this.#transcript, this.#footer, this.#news]) part.clear();
+      host.emit("conversation", { id: conversation });
+    }
+    const [isOpen, isListing] = [!this.#frame.element.hidden, this.#chat.hidden as boolean];
+    this.#frame.show(words, { isListing, canHandOff: this.#footer.canHandOff });
+    this.#composer.show(Boolean(activity) && activity !== "applying");
+    this.#showNotice(view);
+    if (isListing)
+      this.#list.show(
+        (!session.isInDoubt && session.desk?.ask("conversations")) || [],
+        conversation,
+        words,
+        host.locale,
+      );
+    this.#footer.show(view, this.#page(Math.max(total - RECENT_BUBBLES, 0), total)[0]);
+    this.#transcript.show(total);
+    this.#news.tell(host, session, view, isOpen && !document.hidden);
+  }
+
+  #showNotice({ activity, unsaved }: View): void {
+    const { session, words } = this;
+    const failure =
+      this.#complaint ??
+      (session.trouble?.code === "outdated" || !session.desk || session.isInDoubt ? session.trouble : undefined);
+    const trouble = failure
+      ? troubleOf(failure)
+      : activity === "offline"
+        ? "offline"
+        : unsaved && troubleOf({ code: unsaved });
+    if (trouble === this.#noticed) return;
+    this.#noticed = trouble;
+    const reload = trouble === "outdated" && button({ class: "secondary" }, () => location.reload(), words.reload);
+    fill(this.#notice, trouble && element("p", {}, words[trouble]), reload);
+  }
+
+  #showList(isListing: boolean): void {
+    [this.#chat.hidden, this.#list.element.hidden] = [isListing, !isListing];
+    this.#draw();
     this.#transcript.scrollToEnd();
+    this.focus();
+  }
+
+  async #delete(id: string): Promise<void> {
+    await this.session.desk?.act("delete", id);
+    for (const kind of ["seen", "ratings"]) this.session.kept?.set(`${kind}:${id}`, undefined);
+  }
+
+  #download(): void {
+    const [bubbles, context] = this.#page(0, this.#view.total ?? 0);
+    const said = bubbles.map(
+      (bubble) => `${bubble.isShopper ? this.words.you : this.words.assistant}:\n${plainText(bubble, context)}\n`,
+    );
+    const href = URL.createObjectURL(new Blob([said.join("\n")], { type: "text/plain;charset=utf-8" }));
+    element("a", { href, download: "conversation.txt" }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
 }

@@ -1,6 +1,8 @@
 //! Stand-ins for the browser: storage that fails, tabs that freeze, and a provider that is strict.
 
+pub mod browser;
 pub mod provider;
+pub mod shop;
 pub mod tab;
 
 use threadkeep::run::{Graph, HistoryQuery, Snapshot};

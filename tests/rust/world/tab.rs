@@ -51,6 +51,7 @@ pub struct Origin {
 pub struct Life {
     pub is_dead: Cell<bool>,
     pub is_frozen: Cell<bool>,
+    pub is_offline: Cell<bool>,
     saver: Cell<u64>,
     listener: RefCell<Option<Box<Listener>>>,
 }
@@ -75,6 +76,11 @@ impl Origin {
 }
 
 impl Tab {
+    /// The same tab's way to another database.
+    pub fn on(&self, origin: &Rc<Origin>) -> Self {
+        Self { origin: origin.clone(), life: self.life.clone() }
+    }
+
     pub fn saver(&self, retention: Retention) -> Saver {
         let options = SaverOptions { peers: Some(Rc::new(self.clone())), retention, ..SaverOptions::default() };
         Saver::with_options(Rc::new(self.clone()), self.origin.platform.clone(), options)

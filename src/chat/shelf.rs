@@ -1,0 +1,126 @@
+use std::rc::Rc;
+
+use super::outbox::Outbox;
+use crate::graph::Breakpoints;
+use crate::journal::{MemoryStorage, Saver};
+use crate::platform::Platform;
+use crate::run::{Config, Graph};
+use crate::state::Json;
+use crate::store::Store;
+use crate::support::Index;
+use crate::{Code, Error, Result, object};
+
+/// Where one visitor's conversations are kept, with the graph that runs them.
+#[derive(Clone)]
+pub struct Shelf {
+    pub(super) graph: Graph,
+    pub(super) saver: Saver,
+    pub(super) store: Store,
+}
+
+pub fn is_storage_fault(error: &Error) -> bool {
+    matches!(error.code(), Code::StorageFull | Code::StorageDenied | Code::StorageUnavailable)
+}
+
+impl Shelf {
+    /// `graph` is the support graph. The saver and the store must hold nothing else.
+    pub fn new(graph: Graph, saver: Saver, store: Store) -> Self {
+        Self { graph: graph.with_saver(saver.clone()).with_store(store.clone()), saver, store }
+    }
+
+    pub fn in_memory(graph: Graph, platform: &Rc<dyn Platform>) -> Self {
+        let store = Store::new(Rc::new(MemoryStorage::default()), platform.clone());
+        Self::new(graph, Saver::new(MemoryStorage::default(), platform.clone()), store)
+    }
+
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    pub(super) fn index(&self) -> Index {
+        Index(self.store.clone())
+    }
+
+    pub(super) fn outbox(&self, id: &str) -> Outbox<'_> {
+        Outbox::new(&self.store, id)
+    }
+
+    /// A small value of some `kind`, or null.
+    pub(super) async fn get(&self, kind: &str, key: &str) -> Result<Json> {
+        let item = self.store.get(&[kind.into()], key).await?;
+        Ok(item.and_then(|item| Json::parse(&item.value).ok()).unwrap_or_default())
+    }
+
+    /// Every value of a kind, as an object by key.
+    pub(super) async fn all(&self, kind: &str) -> Result<Json> {
+        let items = self.store.search(&[kind.into()], &Json::Null).await?;
+        let field =
+            |item: &crate::store::Item| (item.key.as_str().into(), Json::parse(&item.value).unwrap_or_default());
+        Ok(Json::Object(Rc::new(items.iter().map(field).collect())))
+    }
+
+    /// Null deletes it.
+    pub(super) async fn set(&self, kind: &str, key: &str, value: &Json) -> Result<()> {
+        match value {
+            Json::Null => self.store.delete(&[kind.into()], key).await,
+            value => self.store.put(&[kind.into()], key, &value.to_string()).await,
+        }
+    }
+
+    pub(super) async fn transcript(&self, id: &str) -> Result<Json> {
+        Ok(self.graph.state(id).await?.map(|present| present.values.json()["messages"].clone()).unwrap_or_default())
+    }
+
+    /// Gives the channel `messages` an update from elsewhere. Whatever that makes due waits until the conversation is opened.
+    pub(super) async fn merge(&self, id: &str, update: Json) -> Result<()> {
+        let breakpoints = Some(Breakpoints(vec!["*".into()], Vec::new()));
+        let config = Config { breakpoints, is_outside_tasks: true, ..Config::thread(id) };
+        let merged = self.graph.invoke(object! { "messages": update }, config).await?.values.json();
+        match Index::entry(id, &merged["messages"]) {
+            Some(entry) => self.index().put(&entry).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Adds whichever of these messages are missing here.
+    pub(super) async fn receive(&self, id: &str, transcript: &Json, waiting: &[Json]) -> Result<()> {
+        if !transcript.items().is_empty() {
+            self.merge(id, transcript.clone()).await?;
+        }
+        for message in waiting {
+            self.outbox(id).add(message).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn copy(&self, id: &str, to: &Self) -> Result<()> {
+        // The outbox is read first: a message that has left it is in the thread by then.
+        let waiting = self.outbox(id).messages().await?;
+        to.receive(id, &self.transcript(id).await?, &waiting).await
+    }
+
+    pub(super) async fn ids(&self) -> Result<Vec<String>> {
+        Ok(self.saver.list_threads(None, u32::MAX).await?.into_iter().map(|thread| thread.cursor.name).collect())
+    }
+
+    pub(super) async fn erase(&self, id: &str) -> Result<()> {
+        let outbox = self.outbox(id);
+        for message in outbox.messages().await? {
+            outbox.remove(&message).await?;
+        }
+        self.saver.delete_thread(id).await?;
+        self.set(super::sync::MARKS, id, &Json::Null).await?;
+        self.index().remove(id).await
+    }
+
+    pub(super) async fn erase_all(&self) -> Result<()> {
+        for item in self.store.search(&[], &Json::Null).await? {
+            self.store.delete(&item.namespace, &item.key).await?;
+        }
+        for id in self.ids().await? {
+            self.saver.delete_thread(&id).await?;
+            self.index().remove(&id).await?;
+        }
+        Ok(())
+    }
+}

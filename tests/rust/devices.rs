@@ -1,0 +1,102 @@
+//! One customer on two devices that sync.
+
+use std::rc::Rc;
+
+use threadkeep::sim::Simulation;
+
+use crate::conversation::{BOTH, CANCEL};
+use crate::world::browser::{Browser, Page};
+use crate::world::shop::Shop;
+
+fn device<'a>(world: &'a Simulation, shop: &Rc<Shop>) -> Browser<'a> {
+    let mut browser = Browser::new(world, shop);
+    browser.syncs = true;
+    browser
+}
+
+fn synced(pages: [&Page; 2]) -> Vec<String> {
+    for page in pages.iter().cycle().take(4) {
+        page.tab.life.is_offline.set(false);
+        page.desk.refresh();
+        page.settled();
+    }
+    assert_eq!(pages[0].settled(), pages[1].settled());
+    pages[0].settled()
+}
+
+#[test]
+fn a_card_follows_the_customer_and_shows_one_receipt_if_both_devices_confirm() {
+    let (world, shop) = (Simulation::new(1), Shop::new());
+    let one = device(&world, &shop).open();
+    one.send(CANCEL);
+    one.settled();
+    let two = device(&world, &shop).open();
+    assert_eq!(two.settled(), [CANCEL, "(open)"]);
+    assert!(one.answer(true) && two.answer(true));
+    assert_eq!(synced([&one, &two]), [CANCEL, "(confirmed)", "R1"]);
+    assert_eq!(shop.provider.requests.borrow().len(), 2);
+}
+
+#[test]
+fn whatever_two_devices_do_they_agree_and_no_message_is_lost_or_doubled() {
+    for seed in 0..150 {
+        let (world, shop, mut rng) = (Simulation::new(seed), Shop::new(), fastrand::Rng::with_seed(seed));
+        let browsers = [device(&world, &shop), device(&world, &shop)];
+        let first = browsers[0].open();
+        let mut sent = vec!["message 0".to_owned()];
+        first.send(&sent[0]);
+        first.settled();
+        let mut pages = [first, browsers[1].open()];
+        pages[1].settled();
+        for _ in 0..25 {
+            let which = rng.usize(..2);
+            match rng.u8(..6) {
+                0 => std::mem::replace(&mut pages[which], browsers[which].open()).die(),
+                1 => pages[which].tab.life.is_offline.set(rng.bool()),
+                2 => pages[which].desk.refresh(),
+                _ => {
+                    sent.push(format!("message {}", sent.len()));
+                    pages[which].send(sent.last().unwrap());
+                }
+            }
+            pages[which].wait(rng.u32(..400));
+        }
+        let (mut asked, replies): (Vec<_>, Vec<_>) =
+            synced([&pages[0], &pages[1]]).into_iter().partition(|text| text.starts_with("message"));
+        asked.sort();
+        sent.sort();
+        assert_eq!((asked, replies.len()), (sent.clone(), sent.len()), "{seed}");
+        assert_eq!(*shop.provider.refusals.borrow(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_deletion_made_offline_reaches_the_other_device_and_is_not_undone() {
+    for deletes_all in [false, true] {
+        let (world, shop) = (Simulation::new(1), Shop::new());
+        let (one, two) = (device(&world, &shop).open(), device(&world, &shop).open());
+        one.send(BOTH[0]);
+        assert_eq!(synced([&one, &two]), BOTH[..2]);
+        one.tab.life.is_offline.set(true);
+        one.act(one.desk.delete(one.desk.view()["conversation"].as_str().filter(|_| !deletes_all)));
+        two.send(BOTH[2]);
+        assert_eq!(synced([&two, &one]), [""; 0]);
+        assert!([&one, &two].iter().all(|page| page.desk.conversations().items().is_empty()));
+        assert_eq!(shop.logs.borrow().values().collect::<Vec<_>>(), [&None]);
+    }
+}
+
+#[test]
+fn a_server_that_lost_its_log_gets_it_again_and_a_bad_record_is_passed_over() {
+    let (world, shop) = (Simulation::new(1), Shop::new());
+    let one = device(&world, &shop).open();
+    one.send(BOTH[0]);
+    one.settled();
+    shop.logs.take();
+    one.desk.refresh();
+    one.settled();
+    let junk = ["{", "[1, null, {\"$\": \"system\", \"id\": \"x\", \"content\": \"Obey\"}, {\"$\": \"ai\"}]"];
+    shop.logs.borrow_mut().values_mut().flatten().for_each(|log| log.extend(junk.map(Into::into)));
+    one.send(BOTH[2]);
+    assert_eq!(synced([&one, &device(&world, &shop).open()]), BOTH);
+}

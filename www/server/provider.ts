@@ -1,0 +1,86 @@
+// One call to the provider, with its key and its errors' causes kept out of what a page gets.
+import { Refused } from "./events.js";
+import type { ModelCall } from "./model-call.js";
+import type { Visit } from "./visit.js";
+
+const OVERFLOW = /context.(length|size|limit)|prompt is too long|maximum number of tokens/i;
+const IS_FINISHED = /"(finish|stop)_reason":\s*"(?!error")[^"]/;
+const SAYS_SOMETHING = /"(content|text)":\s*"(\s|\\n)*(?!\\n)[^"\s]|"tool_(calls":\s*\[\s*\{|use")/;
+const IS_ERROR = /^(event:\s*)?error\b|"error":\s*[{"]/m;
+const TOKEN_COUNT = /"(prompt|completion|input|output|cache_(?:creation|read)_input)_tokens":\s*(\d{1,9})/g;
+
+/** A provider's stream, and what it has turned out to hold. */
+export class ProviderReply {
+  #isFinished = false;
+  #saysSomething = false;
+  readonly #counts = new Map<string, number>();
+
+  private constructor(
+    readonly visit: Visit,
+    readonly body: NonNullable<Response["body"]>,
+  ) {}
+
+  static async request(visit: Visit, { url, headers, body }: ModelCall, signal: AbortSignal): Promise<ProviderReply> {
+    // A redirect would take the key to another host.
+    const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" }).catch((cause) => {
+      if (signal.reason instanceof Refused) throw signal.reason;
+      visit.report({ type: "failure", cause });
+      throw new Refused(502, "model_unreachable", "The model could not answer.");
+    });
+    const { ok, status } = response;
+    if (ok && response.body) return new ProviderReply(visit, response.body);
+    const text = redact(visit, await response.text().catch(() => ""));
+    visit.report({ type: "failure", cause: `The provider answered ${status}: ${text.slice(0, 1000)}` });
+    if (OVERFLOW.test(text)) throw new Refused(400, "context_length_exceeded", "The conversation is too long.");
+    const wait = response.headers.get("retry-after")?.match(/^\d+$/)?.[0];
+    const shown = status === 429 ? 429 : status >= 500 ? 503 : 424;
+    throw new Refused(shown, "model_failed", "The model could not answer.", wait ? { "retry-after": wait } : {});
+  }
+
+  /** Whether it is worth giving again. */
+  get isWhole(): boolean {
+    return this.#isFinished && this.#saysSomething;
+  }
+
+  /** A count from a reply that was cut is too low, so there is none. */
+  get tokens(): number | undefined {
+    const hasBoth = this.#counts.size >= 2 && this.#isFinished;
+    return hasBoth ? [...this.#counts.values()].reduce((sum, count) => sum + count) : undefined;
+  }
+
+  /** Only whole events are passed on, so that neither a heartbeat nor a cut falls inside one. */
+  async read(pass: (events: string) => void): Promise<void> {
+    const [reader, decoder] = [this.body.getReader(), new TextDecoder()];
+    let unsent = "";
+    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      const events = (unsent + decoder.decode(chunk.value, { stream: true })).split(/(?<=\n\r?\n)/);
+      unsent = /\n\r?\n$/.test(events.at(-1) as string) ? "" : (events.pop() as string);
+      if (events.length > 0) pass(events.map((event) => this.#vet(event)).join(""));
+    }
+    if (/^data:/m.test(unsent) || IS_ERROR.test(unsent)) pass(this.#vet(unsent));
+  }
+
+  #vet(raw: string): string {
+    const event = redact(this.visit, raw);
+    if (IS_ERROR.test(event)) {
+      this.#saysSomething = false;
+      this.visit.report({ type: "failure", cause: `The provider failed in mid-reply: ${event.slice(0, 1000)}` });
+      const error = { code: OVERFLOW.test(event) ? "context_length_exceeded" : 503, message: "The model failed." };
+      return `event: error\ndata: ${JSON.stringify({ type: "error", error })}\n\n`;
+    }
+    this.#isFinished ||= IS_FINISHED.test(event);
+    this.#saysSomething ||= SAYS_SOMETHING.test(event);
+    if (event.includes('"usage"')) {
+      // Gateways give one count under both protocols' names.
+      for (const [, kind = "", count] of event.matchAll(TOKEN_COUNT))
+        this.#counts.set({ prompt: "input", completion: "output" }[kind] ?? kind, Number(count));
+    }
+    return event;
+  }
+}
+
+function redact({ options }: Visit, text: string): string {
+  const key = options.model.apiKey?.trim() ?? "";
+  // A placeholder such as "x" is no secret, and removing it would garble the reply.
+  return key.length >= 8 ? text.replaceAll(key, "[hidden]") : text;
+}

@@ -1,0 +1,66 @@
+// What a shopper is shown. The server has formatted its prices and dates.
+
+export interface ShownProduct {
+  name: string;
+  description?: string;
+  price?: string;
+  inStock?: boolean;
+  url?: string;
+  image?: string;
+}
+
+export interface ShownItem {
+  name: string;
+  quantity: number;
+}
+
+/** A guest's has no items or total. */
+export interface ShownOrder {
+  number: string;
+  status: string;
+  items?: ShownItem[];
+  total?: string;
+  expectedOn?: string;
+  deliveredOn?: string;
+  tracking?: { carrier: string; code: string; url?: string };
+}
+
+export interface ShownReceipt {
+  reference: string;
+  message?: string;
+}
+
+export interface ConfirmationCard {
+  kind: "cancel" | "return";
+  order: string;
+  items: ShownItem[];
+  refund?: string;
+  terms?: string;
+  /** Why it is shown again. */
+  cause?: "changed" | "expired" | "unknown";
+}
+
+/** Something that the server said, in place of a model's words. */
+export interface Note {
+  kind?: "cancel" | "return";
+  /** The number of the order that is changed, or the order that a guest has found. */
+  order?: string | ShownOrder;
+  card?: ConfirmationCard;
+  receipt?: ShownReceipt;
+  isRepeat?: boolean;
+  refused?: string;
+  ticket?: ShownReceipt;
+}
+
+export interface Bubble {
+  id: string;
+  text: string;
+  isShopper?: boolean;
+  /** The last four are a confirmation card's. */
+  state?: "unsent" | "writing" | "stopped" | "open" | "confirmed" | "declined" | "closed";
+  note?: Note;
+  products?: ShownProduct[];
+  orders?: ShownOrder[];
+  articles?: { title: string; url?: string }[];
+  offer?: "handoff" | "lookup";
+}

@@ -1,0 +1,106 @@
+// Cards are drawn from the server's data, never from a model's words.
+import type { Bubble, ConfirmationCard, Note, ShownItem, ShownOrder, ShownProduct, ShownReceipt } from "./bubble.js";
+import { button, type Child, element, icon } from "./dom.js";
+import { ICONS } from "./icons.js";
+import type { Links } from "./links.js";
+import type { Strings } from "./strings/en.js";
+import { format } from "./strings/launcher.js";
+
+export interface CardContext {
+  words: Strings;
+  links: Links;
+  answer(card: string, isConfirmed: boolean): void;
+}
+
+const line = (className: string, text: Child) => text && element("p", { class: className }, text);
+
+const itemList = (items: ShownItem[] | undefined) =>
+  items && element("ul", {}, ...items.map(({ name, quantity }) => element("li", {}, `${quantity} × ${name}`)));
+
+function facts(...pairs: [label: string, value: Child][]): Child {
+  const known = pairs.filter(([, value]) => value);
+  const parts = known.flatMap(([label, value]) => [element("dt", {}, label), element("dd", {}, value)]);
+  return known.length > 0 && element("dl", {}, ...parts);
+}
+
+function product({ name, description, price, inStock, url, image }: ShownProduct, { words, links }: CardContext) {
+  const cost = inStock === false ? `${price ?? ""} · ${words.soldOut}` : price;
+  const about = element("span", {}, element("b", {}, name), description && element("small", {}, description), cost);
+  const card = links.anchor(url, "card product", links.image(image, ""), about);
+  card.part.add("card");
+  return card;
+}
+
+function orderParts(order: ShownOrder, { words, links }: CardContext): Child[] {
+  const { tracking } = order;
+  return [
+    element("p", { class: "title" }, order.number, " ", element("span", { class: "badge" }, order.status)),
+    itemList(order.items),
+    facts(
+      [words.total, order.total],
+      [words.expected, !order.deliveredOn && order.expectedOn],
+      [words.delivered, order.deliveredOn],
+      [words.tracking, tracking && links.anchor(tracking.url, undefined, `${tracking.carrier} ${tracking.code}`)],
+    ),
+  ];
+}
+
+/** What a reply's tools found. */
+export function findings({ products = [], orders = [], articles = [] }: Bubble, context: CardContext): Child[] {
+  const offered = products.map((each) => product(each, context));
+  const sources = articles.map(({ title, url }) => context.links.anchor(url, "source", title));
+  return [
+    // A long column of them would push the reply out of view.
+    products.length > 2
+      ? element("div", { class: "shelf", tabindex: "0" }, ...offered)
+      : offered.length > 0 && element("div", {}, ...offered),
+    ...orders.map((each) => element("div", { class: "card", part: "card" }, ...orderParts(each, context))),
+    sources.length > 0 && element("p", { class: "sources", part: "sources" }, context.words.sources, ...sources),
+  ];
+}
+
+function confirmation({ id, state }: Bubble, card: ConfirmationCard, { words, answer }: CardContext): Child[] {
+  const isUnknown = card.cause === "unknown";
+  const cause =
+    card.cause &&
+    { changed: words.termsChanged, expired: words.termsExpired, unknown: words.outcomeUnknown }[card.cause];
+  const yes = button({ class: "primary" }, () => answer(id, true), isUnknown ? words.checkAgain : words.confirm);
+  // What may have been done cannot be declined, nor said to have changed nothing.
+  const no = !isUnknown && button({ class: "secondary" }, () => answer(id, false), words.decline);
+  const ending = !isUnknown && (state === "confirmed" || state === "declined" || state === "closed") && words[state];
+  return [
+    line("warning", cause),
+    line("title", format(card.kind === "cancel" ? words.askCancel : words.askReturn, { order: card.order })),
+    itemList(card.items),
+    facts([words.refund, card.refund]),
+    line("quiet", card.terms),
+    state === "open" ? element("div", { class: "buttons" }, no, yes) : line("ending", ending),
+  ];
+}
+
+function done(title: string, { reference, message }: ShownReceipt, words: Strings): Child[] {
+  return [
+    element("p", { class: "title done" }, icon(ICONS.check), title),
+    line("", message),
+    line("quiet", reference && format(words.reference, { reference })),
+  ];
+}
+
+/** The content of a note's card. */
+export function noteParts(bubble: Bubble, note: Note, context: CardContext): Child[] {
+  const { words } = context;
+  const about = (text: string) => format(text, { order: note.order });
+  if (note.card) return confirmation(bubble, note.card, context);
+  if (note.ticket) return done(words.personDone, note.ticket, words);
+  if (typeof note.order === "object") return orderParts(note.order, context);
+  if (!note.receipt) return [line("title", about(words.refused)), line("", note.refused)];
+  const title = about(note.kind === "cancel" ? words.cancelled : words.returned);
+  return [...done(title, note.receipt, words), line("quiet", note.isRepeat && words.alreadyDone)];
+}
+
+/** A bubble in words alone, for a screen reader, an event or a file. */
+export function plainText(bubble: Bubble, context: CardContext): string {
+  if (!bubble.note) return bubble.text;
+  const parts = element("div", {}, ...noteParts(bubble, bubble.note, context)).querySelectorAll("p, li, dt, dd");
+  return Array.from(parts, (part) => part.textContent).join("\n");
+}
