@@ -109,6 +109,12 @@ export class Module {
     return new Map(names.list((entry) => [entry.number(), entry.name()]));
   }
 
+  addFunctionNames(names) {
+    const entries = names.map(([index, name]) => [...number(index), ...sized(Buffer.from(name))]);
+    const bytes = Buffer.from([...sized(Buffer.from("name")), FUNCTION_NAMES, ...sized(list(entries))]);
+    this.sections.push({ id: SECTION.custom, bytes });
+  }
+
   /** The function in each slot of the table. */
   table() {
     const segments = this.read(SECTION.element).list((entry) => {

@@ -6,6 +6,7 @@ import { join, resolve } from "node:path";
 import { ensureWasmTools } from "../setup.mjs";
 import { output, root, run } from "../shell.mjs";
 import { Module } from "./binary.mjs";
+import { nameInSimilarOrder } from "./order.mjs";
 import { prune } from "./prune.mjs";
 
 const quietly = { stdout: 2 };
@@ -14,8 +15,9 @@ const at = (file) => join(root, "build", "wasm", file);
 /** What wasm-bindgen's own glue calls, and what `src/web/bridge.rs` exports. */
 const PLUMBING = /^(memory|connect|crash|__(?!wbg_\w+_free))|closures/;
 /** What a call for the "core" part in `www/api/wasm.ts` may use. */
-const CORE = /^(__wbg_)?(native(graph|history|watch|saver)|stopper|task)(?!_(export|import|recover))/;
-const CHAT = /^(__wbg_)?native(?!saver|store|watch)|^(?!__wbg_|native)/;
+const CORE = /^(__wbg_)?(native(graph|history|watch|saver)|stopper|task)(?!_(export|import|recover|onBackend))/;
+/** Pruning then takes out only the messages of panics. */
+const EVERY_EXPORT = /./;
 
 function link({ profile, features, llvm = [] }) {
   // Panic messages would otherwise carry the builder's home folder.
@@ -30,11 +32,16 @@ function link({ profile, features, llvm = [] }) {
 }
 
 function optimise(module, file) {
+  const rewrite = (input, options) => {
+    writeFileSync(at(file), input.toBuffer());
+    run("wasm-opt", [...options, "--strip-debug", at(file), "-o", at(file)], quietly);
+    return new Module(readFileSync(at(file)));
+  };
   module.dropCustomSections(/^(linking|reloc\.|producers)/);
-  writeFileSync(at(file), module.toBuffer());
   // Inlining makes the file smaller, but its gzip larger.
-  const options = ["-Os", "--low-memory-unused", "--one-caller-inline-max-function-size=20", "--strip-debug"];
-  run("wasm-opt", [...options, at(file), "-o", at(file)], quietly);
+  const optimised = rewrite(module, ["-Os", "--low-memory-unused", "--one-caller-inline-max-function-size=20"]);
+  nameInSimilarOrder(optimised);
+  rewrite(optimised, ["--reorder-functions-by-name"]);
 }
 
 /** `files` maps each part that `www/api/wasm.ts` can ask for to its file, and to the exports that it keeps. */
@@ -66,6 +73,8 @@ function build(name, { files, ...compilation }) {
   writeFileSync(
     at(`${name}.js`),
     `${glue.replace(`"./${name}_bg.js"`, `"${id}"`)}
+    // Wakes Rust's tasks several times faster than the browser's function of this name.
+    const resolved = Promise.resolve(), queueMicrotask = (task) => void resolved.then(task);
     export { __wbg_get_imports as imports, __wbg_finalize_init as bind };
     export const urls = { ${urls} }, END_OF_CONSTANTS = ${address};`,
   );
@@ -82,6 +91,8 @@ export function buildWasm() {
   build("threadkeep", {
     profile: "release",
     features: "api,allocator",
+    // Both make the code smaller, and no slower.
+    llvm: ["-max-store-memcpy=2", "-inline-threshold=30"],
     files: { core: { file: "threadkeep-core.wasm", keeps: CORE }, whole: { file: "threadkeep.wasm" } },
   });
   build("chat", {
@@ -89,6 +100,6 @@ export function buildWasm() {
     features: "allocator",
     // Moves a struct with one instruction, which is smaller and slower.
     llvm: ["-max-store-memcpy=1"],
-    files: { whole: { file: "threadkeep-chat.wasm", keeps: CHAT } },
+    files: { whole: { file: "threadkeep-chat.wasm", keeps: EVERY_EXPORT } },
   });
 }

@@ -98,5 +98,13 @@ fn mermaid_id(name: &str, index: usize) -> String {
 
 /// Keeps a name from being read as syntax or markup.
 fn escape(text: &str) -> String {
-    text.chars().map(|c| if "\"#<>&`|\n\r".contains(c) { format!("#{};", u32::from(c)) } else { c.into() }).collect()
+    text.chars()
+        .map(|c| {
+            if ['"', '#', '<', '>', '&', '`', '|', '\n', '\r'].contains(&c) {
+                format!("#{};", u32::from(c))
+            } else {
+                c.into()
+            }
+        })
+        .collect()
 }

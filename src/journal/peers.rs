@@ -20,6 +20,11 @@ const PING_INTERVAL_MS: u32 = 1000;
 pub trait Peers {
     fn post(&self, thread: &str, notice: Notice);
 
+    /// Posts [`Notice::Changed`] for a step of a run. It may wait a moment, to go as one with the next.
+    fn post_progress(&self, thread: &str) {
+        self.post(thread, Notice::Changed);
+    }
+
     fn listen(&self, listener: Box<Listener>);
 
     /// Shows that this saver is alive until the result is dropped.
@@ -64,9 +69,12 @@ impl Saver {
         Watch { _listener: listener }
     }
 
-    pub(super) fn announce(&self, thread: &str) {
+    pub(super) fn announce(&self, thread: &str, is_running: bool) {
         self.show_progress(thread);
-        self.post(thread, Notice::Changed);
+        match &self.0.peers {
+            Some(peers) if is_running => peers.post_progress(thread),
+            _ => self.post(thread, Notice::Changed),
+        }
         self.receive(thread, Notice::Changed);
     }
 

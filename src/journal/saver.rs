@@ -165,7 +165,7 @@ impl Saver {
 
     pub(super) fn forget(&self, thread: &str) {
         self.take_cached(thread);
-        self.announce(thread);
+        self.announce(thread, false);
     }
 
     /// Runs `work` as the thread's only writer, and commits what it leaves. If another saver claims

@@ -15,6 +15,8 @@ use crate::error::fail;
 use crate::state::Name;
 use crate::{Error, Result};
 
+const USUAL_SUMMARY_BYTES: usize = 32;
+
 /// Shared by a run and its subgraphs. Records wait here until a flush commits them as one row.
 #[derive(Clone)]
 pub struct Writer(Rc<Inner>);
@@ -47,7 +49,8 @@ struct State {
 
 impl State {
     fn seal_row(&mut self) {
-        self.sealed.push(row::seal(self.open_position, &take(&mut self.open_row)));
+        self.sealed.push(row::seal(self.open_position, &self.open_row));
+        self.open_row.clear();
         self.open_position.row += 1;
     }
 
@@ -274,8 +277,9 @@ impl Writer {
         match applied {
             Ok(true) => {
                 (state.head, state.committed, state.claimed) = (head, made, true);
+                let is_running = !state.closed;
                 drop(state);
-                self.saver().announce(self.thread());
+                self.saver().announce(self.thread(), is_running);
             }
             Ok(false) => {
                 let thread = self.thread();
@@ -298,7 +302,7 @@ impl Writer {
         let end = state.open_position;
         Rc::make_mut(&mut state.segment).rows.end = end.row;
         state.summary.owner = (!state.closed).then(|| self.saver().id());
-        let summary = row::seal(end, &row::encode(&state.summary, Vec::new()));
+        let summary = row::seal(end, &row::encode(&state.summary, Vec::with_capacity(USUAL_SUMMARY_BYTES)));
         let write = Write {
             log: self.thread().to_string(),
             expect: state.head.as_ref().map(|head| head.end),

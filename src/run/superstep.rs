@@ -5,9 +5,9 @@ use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::Poll;
 
-use futures::StreamExt;
 use futures::future::{Either, select};
 use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
 
 use super::execution::{Execution, output_of};
 use super::recorder::{Ending, Moment, Recorder};
@@ -136,14 +136,26 @@ impl Execution<'_> {
     pub(super) async fn run_tasks(&mut self) -> Result<()> {
         let step =
             Step { program: &*self.graph.program, scope: &self.scope, now: &self.now, has_failed: Cell::new(false) };
-        let mut waiting = Vec::new();
-        for (place, ending) in self.endings.iter().enumerate() {
-            output_of(ending).map_or_else(|| waiting.push(place), |output| step.report(place, output, true));
+        // Most steps have one task, which needs none of what follows.
+        if let [None] = self.endings[..] {
+            let (_, ending, routed) = self.config.abort.guard(step.perform(0).map(Ok)).await?;
+            let ending = step.conclude(self.recorder.as_ref(), 0, ending);
+            let result = if let Ending::Failed(error) = &ending { Err(error.clone()) } else { Ok(()) };
+            self.is_spoiled |= routed.began;
+            (self.endings[0], self.routed) = (Some(ending), routed.state);
+            return result;
         }
         // Sends start first, as they do in LangGraph.js.
-        let (sent, others): (Vec<_>, Vec<_>) =
-            waiting.into_iter().partition(|place| self.now.agenda.tasks[*place].argument.is_some());
-        let mut waiting = [sent, others].concat().into_iter();
+        let (mut sent, mut others) = (Vec::new(), Vec::new());
+        for (place, (ending, due)) in self.endings.iter().zip(&self.now.agenda.tasks).enumerate() {
+            match output_of(ending) {
+                Some(output) => step.report(place, output, true),
+                None if due.argument.is_some() => sent.push(place),
+                None => others.push(place),
+            }
+        }
+        sent.append(&mut others);
+        let mut waiting = sent.into_iter();
         let mut running = FuturesUnordered::new();
         let mut errors = Vec::new();
         let mut grace = None;

@@ -7,8 +7,9 @@ use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
-use super::bridge::{caught, json, list, promise, unwrap};
+use super::bridge::{caught, json, list, promise};
 use super::chat_model::{read_call, read_model};
+use super::codec::unwrap;
 use super::graph::Stopper;
 use super::program::{Call, runtime_of};
 use crate::Result;

@@ -1,14 +1,13 @@
-//! Values, errors and promises, as they cross between Rust and JS.
+//! Errors and promises, as they cross between Rust and JS.
 
 use std::cell::OnceCell;
-use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 use js_sys::{Array, Promise};
 use wasm_bindgen::prelude::*;
 
 use crate::error::fail;
-use crate::state::{Codec, Frozen, Json, Unstorable, Value};
+use crate::state::Json;
 use crate::{Code, Error, Result};
 
 #[wasm_bindgen]
@@ -16,32 +15,12 @@ extern "C" {
     /// What the JS side lends to Rust. See `www/api/bridge.ts`.
     pub type Bridge;
 
-    #[wasm_bindgen(method, catch)]
-    fn capture(this: &Bridge, value: &JsValue, before: &JsValue) -> Result<Option<Captured>, JsValue>;
-    #[wasm_bindgen(method, catch)]
-    fn replay(this: &Bridge, before: &JsValue, patches: &str) -> Result<JsValue, JsValue>;
-    #[wasm_bindgen(method, catch)]
-    fn thaw(this: &Bridge, frozen: &JsValue) -> Result<JsValue, JsValue>;
-    #[wasm_bindgen(method)]
-    fn encode(this: &Bridge, frozen: &JsValue) -> String;
     #[wasm_bindgen(method)]
     fn describe(this: &Bridge, thrown: &JsValue) -> Description;
     #[wasm_bindgen(method)]
     fn error(this: &Bridge, code: &str, message: &str, detail: JsValue) -> JsValue;
     #[wasm_bindgen(method)]
     fn panicked(this: &Bridge, message: &str);
-
-    type Captured;
-    #[wasm_bindgen(method, getter)]
-    fn frozen(this: &Captured) -> JsValue;
-    #[wasm_bindgen(method, getter)]
-    fn patch(this: &Captured) -> String;
-
-    type Refusal;
-    #[wasm_bindgen(method, getter)]
-    fn path(this: &Refusal) -> String;
-    #[wasm_bindgen(method, getter)]
-    fn reason(this: &Refusal) -> String;
 
     type Description;
     #[wasm_bindgen(method, getter)]
@@ -72,21 +51,8 @@ pub fn crash() {
     with_bridge(|bridge| bridge.panicked(""));
 }
 
-fn with_bridge<T>(work: impl FnOnce(&Bridge) -> T) -> T {
+pub fn with_bridge<T>(work: impl FnOnce(&Bridge) -> T) -> T {
     BRIDGE.with(|cell| work(cell.get().expect_throw("connect was not called")))
-}
-
-const UNDEFINED: &JsValue = &JsValue::UNDEFINED;
-
-pub fn wrap(value: JsValue) -> Value {
-    Value::Host(Rc::new(value))
-}
-
-pub fn unwrap(value: &Value) -> &JsValue {
-    match value {
-        Value::Host(handle) => handle.downcast_ref().unwrap_or(UNDEFINED),
-        Value::Data(_) => UNDEFINED,
-    }
 }
 
 pub fn array(items: &mut dyn Iterator<Item = JsValue>) -> JsValue {
@@ -130,36 +96,4 @@ pub fn promise(work: impl Future<Output = Result<JsValue>> + 'static) -> Promise
         wasm_bindgen_futures::future_to_promise(async { Ok(work.await?) })
     }
     spawn(Box::pin(work))
-}
-
-/// Leaves a JS program's values in JS: only patches cross.
-pub struct JsCodec;
-
-fn unwrap_frozen(frozen: Option<&Frozen>) -> &JsValue {
-    frozen.map_or(UNDEFINED, |frozen| unwrap(&frozen.0))
-}
-
-impl Codec for JsCodec {
-    fn capture(&self, value: &Value, before: Option<&Frozen>) -> Result<Option<(Frozen, String)>, Unstorable> {
-        match with_bridge(|bridge| bridge.capture(unwrap(value), unwrap_frozen(before))) {
-            Ok(captured) => Ok(captured.map(|captured| (Frozen(wrap(captured.frozen())), captured.patch()))),
-            Err(thrown) => {
-                let refusal: Refusal = thrown.unchecked_into();
-                Err(Unstorable { path: refusal.path(), reason: refusal.reason() })
-            }
-        }
-    }
-
-    fn replay(&self, before: Option<&Frozen>, patches: &[&str]) -> Option<Frozen> {
-        let frozen = with_bridge(|bridge| bridge.replay(unwrap_frozen(before), &patches.join(",")));
-        Some(Frozen(wrap(frozen.ok()?)))
-    }
-
-    fn thaw(&self, frozen: &Frozen) -> Option<Value> {
-        with_bridge(|bridge| bridge.thaw(unwrap(&frozen.0))).ok().map(wrap)
-    }
-
-    fn encode(&self, frozen: &Frozen) -> String {
-        with_bridge(|bridge| bridge.encode(unwrap(&frozen.0)))
-    }
 }

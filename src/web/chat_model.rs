@@ -1,5 +1,6 @@
 //! A JS `ChatModel` is only a description. It crosses as JSON with each call, as messages do.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use js_sys::{Array, Function, Promise};
@@ -14,7 +15,7 @@ use super::program::runtime_of;
 use crate::llm::{Call, ChatModel, Settings, ToolChoice, ToolSpec, Totals, add_usage};
 use crate::memory::estimate_messages;
 use crate::run::Token;
-use crate::state::{Json, Message};
+use crate::state::{Json, Message, Name};
 use crate::{Result, object};
 
 /// Reads the `Description` of `www/api/models/chat-model.ts`. `fetch` is a place in `fetches`.
@@ -56,9 +57,13 @@ pub fn read_model(given: &Json, fetches: &Array) -> ChatModel {
 /// `on_token` must not throw.
 pub fn read_call(ticket: Option<u32>, on_token: Option<Function>, is_irrevocable: bool) -> Call {
     let tell = |listener: Function| {
+        // Each token of a reply has the same id, and text is slow to cross.
+        let last = Cell::new(None);
         Rc::new(move |Token { message, text, replaces }| {
-            let replaces = replaces.as_deref().into();
-            drop(listener.call3(&JsValue::UNDEFINED, &text.into(), &(&*message).into(), &replaces));
+            let known = last.take().filter(|(name, _): &(Name, JsValue)| *name == message);
+            let id = known.map_or_else(|| (&*message).into(), |(_, id)| id);
+            drop(listener.call3(&JsValue::UNDEFINED, &text.into(), &id, &replaces.as_deref().into()));
+            last.set(Some((message, id)));
         }) as _
     };
     Call { runtime: ticket.and_then(|ticket| runtime_of(ticket).ok()), on_token: on_token.map(tell), is_irrevocable }

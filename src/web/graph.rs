@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use futures::channel::oneshot;
 use futures::future::pending;
-use futures::lock::Mutex;
 use js_sys::{Array, Promise};
 use wasm_bindgen::prelude::*;
 
 use super::blueprint::{blueprint, breakpoints};
-use super::bridge::{list, promise, wrap};
+use super::bridge::{list, promise};
+use super::codec::wrap;
 use super::given::Given;
 use super::platform;
 use super::program::{Host, interrupts, runtime_of, slots, writes};
@@ -167,7 +167,9 @@ impl NativeGraph {
     pub fn history(&self, host: Host, place: JsValue, query: JsValue) -> Result<Promise> {
         let query = history_query(&Given(query, "options"))?;
         let (graph, address) = (self.bind(host), address(&Given(place, "configurable"))?);
-        Ok(promise(async move { Ok(NativeHistory(Rc::new(Mutex::new(graph.history(address, query).await?))).into()) }))
+        Ok(promise(
+            async move { Ok(NativeHistory(Rc::new(Cell::new(Some(graph.history(address, query).await?)))).into()) },
+        ))
     }
 
     pub fn draw(&self) -> JsValue {
@@ -179,14 +181,19 @@ impl NativeGraph {
 }
 
 #[wasm_bindgen]
-pub struct NativeHistory(Rc<Mutex<History>>);
+pub struct NativeHistory(Rc<Cell<Option<History>>>);
 
 #[wasm_bindgen]
 impl NativeHistory {
     #[wasm_bindgen(js_name = nextPage)]
     pub fn next_page(&self) -> Promise {
-        let history = self.0.clone();
-        promise(async move { Ok(list(&history.lock().await.next_page().await?, snapshot)) })
+        let place = self.0.clone();
+        promise(async move {
+            let mut history = place.take().ok_or_else(|| fail!(InvalidArgument, "Read one page at a time."))?;
+            let page = history.next_page().await;
+            place.set(Some(history));
+            Ok(list(&page?, snapshot))
+        })
     }
 }
 

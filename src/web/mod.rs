@@ -19,6 +19,8 @@ mod bridge;
 mod chat;
 #[cfg(feature = "api")]
 mod chat_model;
+#[cfg(feature = "api")]
+mod codec;
 mod fetch;
 #[cfg(feature = "api")]
 mod given;

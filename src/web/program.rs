@@ -13,7 +13,8 @@ use futures::{FutureExt, TryFutureExt};
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
-use super::bridge::{caught, list, unwrap, wrap};
+use super::bridge::{caught, list};
+use super::codec::{unwrap, wrap};
 use crate::error::fail;
 use crate::graph::{ChannelId, Due, NodeId};
 use crate::run::{Event, Interrupt, Output, Program, Runtime, TaskInput, Write};

@@ -1,7 +1,7 @@
 //! Tabs and workers as peers: a BroadcastChannel for notices, and a Web Lock for each busy saver.
 
 use std::any::Any;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
 use futures::FutureExt;
@@ -13,7 +13,7 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use web_sys::{BroadcastChannel, MessageEvent};
 
-use super::platform::on_page;
+use super::platform::{on_page, platform};
 use crate::journal::{Listener, Notice, Peers};
 
 #[wasm_bindgen]
@@ -23,8 +23,14 @@ extern "C" {
     fn request_lock(name: &str, options: &JsValue, granted: &Function) -> Result<Promise, JsValue>;
 }
 
+/// A message costs a tenth of a commit, so the steps within this time share one.
+const PROGRESS_DELAY_MS: u32 = 25;
+
 pub struct Tabs {
     name: String,
+    this: Weak<Self>,
+    /// The thread whose progress is still to be posted. An empty name stands for several.
+    progressed: Cell<Option<String>>,
     line: RefCell<Option<Line>>,
     listener: OnceCell<Box<Listener>>,
     attendance: RefCell<Weak<Attendance>>,
@@ -53,10 +59,12 @@ impl Tabs {
         let tabs = Rc::new_cyclic(|weak: &Weak<Self>| {
             let (hidden, shown) = (weak.clone(), weak.clone());
             // A message to a page in the back/forward cache would evict it.
-            let on_hide = on_page("pagehide", move || hidden.upgrade().iter().for_each(|tabs| drop(tabs.line.take())));
+            let on_hide = on_page("pagehide", move || hidden.upgrade().iter().for_each(|tabs| tabs.disconnect()));
             let on_show = on_page("pageshow", move || shown.upgrade().iter().for_each(Self::catch_up));
             Self {
                 name: name.into(),
+                this: weak.clone(),
+                progressed: Cell::default(),
                 line: RefCell::default(),
                 listener: OnceCell::new(),
                 attendance: RefCell::default(),
@@ -78,6 +86,15 @@ impl Tabs {
             }
         });
         self.line.replace(Some(Line { channel, _messages: messages }));
+    }
+
+    fn disconnect(&self) {
+        self.flush_progress();
+        self.line.take();
+    }
+
+    fn flush_progress(&self) {
+        self.progressed.take().iter().for_each(|thread| self.post(thread, Notice::Changed));
     }
 
     fn catch_up(self: &Rc<Self>) {
@@ -135,6 +152,16 @@ impl Peers for Tabs {
         if let Some(line) = &*self.line.borrow() {
             let _ = line.channel.post_message(&message);
         }
+    }
+
+    fn post_progress(&self, thread: &str) {
+        let waiting = self.progressed.take();
+        if waiting.is_none() {
+            let (this, delay) = (self.this.clone(), platform().sleep(PROGRESS_DELAY_MS));
+            platform()
+                .spawn(delay.map(move |()| this.upgrade().iter().for_each(|tabs| tabs.flush_progress())).boxed_local());
+        }
+        self.progressed.set(Some(if waiting.is_none_or(|other| other == thread) { thread } else { "" }.into()));
     }
 
     fn listen(&self, listener: Box<Listener>) {

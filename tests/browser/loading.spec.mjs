@@ -52,3 +52,27 @@ test("a wasm of another build is refused, and the core carries on", async ({ ope
   }, THREAD);
   expect(seen).toEqual(["WASM_UNAVAILABLE", 4]);
 });
+
+test("a panic in the core rejects every pending call", async ({ openTab }) => {
+  const page = await openTab(() => {
+    const { instantiate } = WebAssembly;
+    WebAssembly.instantiate = async (...given) => {
+      window.instance = await instantiate(...given);
+      return window.instance;
+    };
+  });
+  const codes = await page.evaluate(async (config) => {
+    const started = helper.gate();
+    const graph = chat(lib, new lib.MemorySaver(), () => new Promise(() => started.open()));
+    const codeOf = (call) => call.catch((error) => error.code);
+    const pending = codeOf(graph.invoke({ messages: "Hi" }, config));
+    await started;
+    // With all of the address space taken, Rust's next large allocation panics.
+    const { memory } = instance.exports;
+    memory.grow(65_536 - memory.buffer.byteLength / 65_536);
+    const input = Array.from({ length: 5000 }, (_, n) => `${n}`.repeat(50));
+    const runs = input.map((messages, n) => codeOf(graph.invoke({ messages }, helper.thread(`t${n + 2}`))));
+    return [await pending, ...new Set(await Promise.all(runs))];
+  }, THREAD);
+  expect(codes).toEqual(["INTERNAL_ERROR", "INTERNAL_ERROR"]);
+});

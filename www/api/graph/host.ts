@@ -33,7 +33,10 @@ function isPassing(thrown: unknown): boolean {
   return !FINAL_STATUSES.includes(Number(response?.status ?? status));
 }
 
-const hex = (half: number) => half.toString(16).padStart(8, "0");
+// `toString(16)` is slow for a number this large.
+const BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+const hex = (half: number) =>
+  `${BYTES[half >>> 24]}${BYTES[(half >>> 16) & 255]}${BYTES[(half >>> 8) & 255]}${BYTES[half & 255]}`;
 const keyOf = (high: number, low: number, slot: number) => `${hex(high)}${hex(low)}-${slot}`;
 
 export class Host {

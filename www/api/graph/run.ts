@@ -140,7 +140,7 @@ export async function run(engine: Engine, input: unknown, given: RunOptions, rea
   try {
     return await stoppableCall(signals, (stopper) => engine.native().invoke(host, nativeInput, options, stopper), {
       onStop: stop,
-      part: "core",
+      part: engine.saver?.wasmPart ?? "core",
     });
   } finally {
     if (warning) stops(warning).delete(cancel);
@@ -165,6 +165,6 @@ export async function update(
   return stoppableCall(
     [config.signal],
     (stopper) => engine.native(saver).updateState(host, command, asNode, options, stopper),
-    { part: "core" },
+    { part: saver?.wasmPart ?? "core" },
   );
 }

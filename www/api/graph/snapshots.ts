@@ -117,7 +117,7 @@ export async function readState(
   const engine = engineAt(root, namespace);
   const found = await call<NativeSnapshot | undefined>(
     () => engine.native(saver).state(new Host(engine.program, config), place),
-    "core",
+    saver?.wasmPart ?? "core",
   );
   if (!found) return { values: {}, next: [], tasks: [], config: configAt(thread, namespace) };
   const snapshot = toSnapshot(engine, thread, found);
@@ -139,7 +139,7 @@ export async function* readHistory(
   const query = { limit: options.limit, before: options.before?.configurable?.checkpoint_id, source, step };
   const history = await call<NativeHistory>(
     () => engine.native(saver).history(new Host(engine.program, config), place, query),
-    "core",
+    saver?.wasmPart ?? "core",
   );
   try {
     for (;;) {

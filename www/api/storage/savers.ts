@@ -1,7 +1,7 @@
 import { NativeSaver, type NativeWatch } from "#wasm";
 import { errorOf, refuseOthers } from "../errors.js";
 import type { NativeThread } from "../native.js";
-import { call, preload } from "../wasm.js";
+import { call, type Part, preload } from "../wasm.js";
 import { type Place, toBackend, toNativePlace } from "./adapter.js";
 import type { Backend } from "./backend.js";
 import { toCount, toName } from "./names.js";
@@ -51,12 +51,21 @@ export abstract class Saver {
     this.#place = place;
     this.#keep = keepCheckpoints === undefined ? 0 : toCount(keepCheckpoints, "keepCheckpoints");
     this.#expireAfterMs = expireAfterMs === undefined ? undefined : toDuration(expireAfterMs, "expireAfterMs");
-    preload();
+    preload(this.wasmPart);
+  }
+
+  /** @internal What a call that uses this saver waits for. */
+  get wasmPart(): Part {
+    return typeof this.#place === "object" ? "whole" : "core";
   }
 
   /** @internal */
   [nativeSaver](): NativeSaver {
-    this.#native ??= new NativeSaver(...toNativePlace(this.#place), this.#keep, this.#expireAfterMs);
+    if (this.#native) return this.#native;
+    const [database, backend] = toNativePlace(this.#place);
+    this.#native = backend
+      ? NativeSaver.onBackend(backend, this.#keep, this.#expireAfterMs)
+      : new NativeSaver(database, this.#keep, this.#expireAfterMs);
     return this.#native;
   }
 
@@ -65,8 +74,8 @@ export abstract class Saver {
     return other === this || (this.#place !== undefined && other.#place === this.#place);
   }
 
-  #call<T>(work: (native: NativeSaver) => Promise<unknown>): Promise<T> {
-    return call(() => work(this[nativeSaver]()));
+  #call<T>(work: (native: NativeSaver) => Promise<unknown>, part = this.wasmPart): Promise<T> {
+    return call(() => work(this[nativeSaver]()), part);
   }
 
   /** Newest first, without loading them. For the next page, pass the last of this one as `before`. */
@@ -97,14 +106,15 @@ export abstract class Saver {
 
   /** The thread and its history as text: see docs/storage.md. */
   exportThread(threadId: string): Promise<string> {
-    return this.#call((native) => native.exportThread(toName(threadId, "threadId")));
+    return this.#call((native) => native.exportThread(toName(threadId, "threadId")), "whole");
   }
 
   /** Imports all of a file or none of it, and resolves to the thread's id. It never replaces a thread. */
   async importThread(file: string | Blob | BufferSource, { threadId }: { threadId?: string } = {}): Promise<string> {
     const text = typeof file === "string" ? file : decodeText(await new Blob([file]).arrayBuffer());
-    return this.#call((native) =>
-      native.importThread(text, threadId === undefined ? undefined : toName(threadId, "threadId")),
+    return this.#call(
+      (native) => native.importThread(text, threadId === undefined ? undefined : toName(threadId, "threadId")),
+      "whole",
     );
   }
 
@@ -113,7 +123,7 @@ export abstract class Saver {
    * resolves to its id. Without one, the thread starts afresh. The damaged rows stay where they are.
    */
   recoverThread(threadId: string): Promise<string | undefined> {
-    return this.#call((native) => native.recover(toName(threadId, "threadId")));
+    return this.#call((native) => native.recover(toName(threadId, "threadId")), "whole");
   }
 
   /** Frees all but the last `keep` checkpoints. The current state and any pause stay. */

@@ -54,7 +54,7 @@ export abstract class BaseStore {
   protected constructor(place: Place, options: object) {
     refuseOthers(options, [], "a store");
     this.#place = place;
-    preload();
+    preload("whole");
   }
 
   #call<T>(work: (native: NativeStore) => Promise<unknown>): Promise<T> {

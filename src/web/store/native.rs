@@ -1,23 +1,22 @@
+//! A store for JS callers.
+
 use std::rc::Rc;
 
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
-use super::bridge::{list, promise};
-use super::saver::Adapter;
-use super::{IndexedDb, platform};
+use super::browser_store;
 use crate::error::fail;
 use crate::journal::MemoryStorage;
 use crate::memory::LongTerm;
 use crate::state::Json;
 use crate::store::{Item, Namespaces, Store};
+use crate::web::bridge::{list, promise};
+use crate::web::platform;
+use crate::web::saver::Adapter;
 
 #[wasm_bindgen]
 pub struct NativeStore(Store);
-
-pub fn browser_store(name: &str) -> Store {
-    Store::new(IndexedDb::new(format!("threadkeep:store:{name}")), platform())
-}
 
 fn item(item: Item) -> JsValue {
     tuple![list(item.namespace, JsValue::from), item.key, item.value, item.created as f64, item.updated as f64]

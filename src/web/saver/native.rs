@@ -1,4 +1,4 @@
-mod adapter;
+//! A saver for JS callers.
 
 use std::num::NonZeroU32;
 use std::rc::Rc;
@@ -6,16 +6,18 @@ use std::rc::Rc;
 use js_sys::{Function, Promise};
 use wasm_bindgen::prelude::*;
 
-pub(super) use self::adapter::Adapter;
-use super::bridge::{JsCodec, list, promise};
-use super::{IndexedDb, Tabs, platform};
+use super::{Adapter, browser_saver};
 use crate::journal::{Cursor, MemoryStorage, Retention, Saver, SaverOptions, ThreadInfo, Watch};
+use crate::web::bridge::{list, promise};
+use crate::web::codec::JsCodec;
+use crate::web::platform;
 
-/// A saver on the IndexedDB database for `name`, in touch with the other tabs that use it.
-pub fn browser_saver(name: &str, options: SaverOptions) -> Saver {
-    let database = format!("threadkeep:threads:{name}");
-    let peers = IndexedDb::exists().then(|| Tabs::join(&database) as _);
-    Saver::with_options(IndexedDb::new(database), platform(), SaverOptions { peers, ..options })
+fn options(keep_checkpoints: u32, expire_after_ms: Option<f64>) -> SaverOptions {
+    let retention = Retention {
+        keep_checkpoints: NonZeroU32::new(keep_checkpoints),
+        expire_after_ms: expire_after_ms.map(|ms| ms as u64),
+    };
+    SaverOptions { codec: Rc::new(JsCodec), retention, peers: None }
 }
 
 #[wasm_bindgen]
@@ -28,27 +30,23 @@ pub struct NativeWatch {
 
 #[wasm_bindgen]
 impl NativeSaver {
-    /// Without a database name or a back end, threads are kept in memory.
+    /// Without a database name, threads are kept in memory.
     #[wasm_bindgen(constructor)]
-    pub fn new(
-        database: Option<String>,
-        backend: Option<Adapter>,
-        keep_checkpoints: u32,
-        expire_after_ms: Option<f64>,
-    ) -> Self {
-        let retention = Retention {
-            keep_checkpoints: NonZeroU32::new(keep_checkpoints),
-            expire_after_ms: expire_after_ms.map(|ms| ms as u64),
-        };
-        let options = SaverOptions { codec: Rc::new(JsCodec), retention, peers: None };
-        Self(match (database, backend) {
-            (Some(name), _) => browser_saver(&name, options),
-            (_, Some(backend)) => Saver::with_options(Rc::new(backend), platform(), options),
-            _ => Saver::with_options(Rc::new(MemoryStorage::default()), platform(), options),
+    pub fn new(database: Option<String>, keep_checkpoints: u32, expire_after_ms: Option<f64>) -> Self {
+        let options = options(keep_checkpoints, expire_after_ms);
+        Self(match database {
+            Some(name) => browser_saver(&name, options),
+            None => Saver::with_options(Rc::new(MemoryStorage::default()), platform(), options),
         })
     }
 
-    pub(super) fn saver(&self) -> Saver {
+    /// Apart from the constructor, so that the core can do without it.
+    #[wasm_bindgen(js_name = onBackend)]
+    pub fn on_backend(backend: Adapter, keep_checkpoints: u32, expire_after_ms: Option<f64>) -> Self {
+        Self(Saver::with_options(Rc::new(backend), platform(), options(keep_checkpoints, expire_after_ms)))
+    }
+
+    pub(in crate::web) fn saver(&self) -> Saver {
         self.0.clone()
     }
 
