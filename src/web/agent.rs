@@ -8,9 +8,9 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
 use super::bridge::{caught, json, list, promise};
-use super::chat_model::{read_call, read_model};
 use super::codec::unwrap;
 use super::graph::Stopper;
+use super::model::{read_call, read_model};
 use super::program::{Call, runtime_of};
 use crate::Result;
 use crate::agent::{Answer, Permitted, Policy, Thinker, Toolbox, answer_calls};

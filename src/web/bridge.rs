@@ -63,7 +63,6 @@ pub fn list<T>(items: impl IntoIterator<Item = T>, convert: impl FnMut(T) -> JsV
     array(&mut items.into_iter().map(convert))
 }
 
-#[cfg_attr(not(feature = "api"), allow(dead_code))]
 pub fn json(text: &str) -> Result<Json> {
     Json::parse_lossy(text).map_err(|cause| fail!(InvalidArgument, "A value cannot be read: {cause}."))
 }

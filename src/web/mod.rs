@@ -18,8 +18,6 @@ mod blueprint;
 mod bridge;
 mod chat;
 #[cfg(feature = "api")]
-mod chat_model;
-#[cfg(feature = "api")]
 mod codec;
 mod fetch;
 #[cfg(feature = "api")]

@@ -95,7 +95,7 @@ export class ChatModel {
     return copy;
   }
 
-  /** @internal The description that `src/web/chat_model.rs` reads. */
+  /** @internal The description that `src/web/model.rs` reads. */
   describe(fetches: Fetches): object {
     const { fetch } = this.#options;
     const fallbacks = this.#bound.fallbacks?.map((fallback) => fallback.describe(fetches));
