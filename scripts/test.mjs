@@ -32,7 +32,8 @@ if (process.argv[2] === "firefox") {
   run("cargo", ["fmt", "--check"]);
   run("biome", ["ci", "--error-on-warnings"]);
   run("tsc", ["--noEmit", "--emitDeclarationOnly", "false"]);
-  for (const target of [[], ["--target", "wasm32-unknown-unknown"]])
+  const wasm = ["--target", "wasm32-unknown-unknown"];
+  for (const target of [[], [...wasm, "--all-features"], [...wasm, "--no-default-features"]])
     run("cargo", ["clippy", "--locked", "--all-targets", ...target, "--", "-D", "warnings"]);
   run("cargo", ["test", "--locked"]);
   const files = readdirSync(join(root, "tests/node")).map((file) => join("tests/node", file));

@@ -31,7 +31,7 @@ function link({ profile, features, llvm = [] }) {
   return resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "wasm32-unknown-unknown", profile, "threadkeep.wasm");
 }
 
-function optimise(module, file) {
+function optimise(module, file, passes) {
   const rewrite = (input, options) => {
     writeFileSync(at(file), input.toBuffer());
     run("wasm-opt", [...options, "--strip-debug", at(file), "-o", at(file)], quietly);
@@ -39,13 +39,16 @@ function optimise(module, file) {
   };
   module.dropCustomSections(/^(linking|reloc\.|producers)/);
   // Inlining makes the file smaller, but its gzip larger.
-  const optimised = rewrite(module, ["-Os", "--low-memory-unused", "--one-caller-inline-max-function-size=20"]);
-  nameInSimilarOrder(optimised);
-  rewrite(optimised, ["--reorder-functions-by-name"]);
+  let optimised = rewrite(module, [...passes, "--low-memory-unused", "--one-caller-inline-max-function-size=20"]);
+  // Ordering changes the numbers by which functions are called, so a second round finds more that is alike.
+  for (let round = 0; round < 2; round++) {
+    nameInSimilarOrder(optimised);
+    optimised = rewrite(optimised, ["--reorder-functions-by-name"]);
+  }
 }
 
 /** `files` maps each part that `www/api/wasm.ts` can ask for to its file, and to the exports that it keeps. */
-function build(name, { files, ...compilation }) {
+function build(name, { files, passes, ...compilation }) {
   const linkedFile = link(compilation);
   const options = ["--target=web", "--omit-default-module-path", "--no-demangle", `--out-name=${name}`];
   run("wasm-bindgen", [linkedFile, ...options, `--out-dir=${at("")}`], quietly);
@@ -64,7 +67,7 @@ function build(name, { files, ...compilation }) {
     if (keeps) prune(module, linked, (name) => PLUMBING.test(name) || keeps.test(name));
     module.setImports(module.imports().map((entry) => ({ ...entry, from: id, name: shorten(entry.name) })));
     module.setExports(module.exports().map((entry) => ({ ...entry, name: shorten(entry.name) })));
-    optimise(module, file);
+    optimise(module, file, passes);
   }
 
   const glue = readFileSync(at(`${name}.js`), "utf8").replace(/[\w$]+/g, shorten);
@@ -93,6 +96,7 @@ export function buildWasm() {
     features: "api,allocator",
     // Both make the code smaller, and no slower.
     llvm: ["-max-store-memcpy=2", "-inline-threshold=30"],
+    passes: ["-Os"],
     files: { core: { file: "threadkeep-core.wasm", keeps: CORE }, whole: { file: "threadkeep.wasm" } },
   });
   build("chat", {
@@ -100,6 +104,7 @@ export function buildWasm() {
     features: "allocator",
     // Moves a struct with one instruction, which is smaller and slower.
     llvm: ["-max-store-memcpy=1"],
+    passes: ["--flatten", "--rereloop", "-Os", "-Os"],
     files: { whole: { file: "threadkeep-chat.wasm", keeps: EVERY_EXPORT } },
   });
 }

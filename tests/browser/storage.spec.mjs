@@ -73,6 +73,17 @@ for (const [setting, prepare] of [["with Web Locks"], ["without Web Locks", with
   });
 }
 
+test("another tab hears of a step while the run is still going", async ({ openTab }) => {
+  const [running, watching] = [await addChat(await openTab()), await addChat(await openTab())];
+  await watching.evaluate(async () => {
+    const saver = new lib.IndexedDBSaver({ name: "tabs" });
+    saver.watchThread("t1", async () => Object.assign(window, { heard: await stored() }));
+    await saver.listThreads();
+  });
+  await running.evaluate(() => say("hang") && hanging);
+  await expect.poll(() => watching.evaluate(() => window.heard)).toEqual(["hang"]);
+});
+
 test("a node whose page dies runs again with the same key", async ({ openTab }) => {
   const start = (page, text) => page.evaluate((text) => say(text) && hanging, text);
   const first = await addChat(await openTab());

@@ -293,3 +293,16 @@ test("a value that throws when it is read fails its own run and no other", async
   );
   assert.deepEqual((await graph.invoke({}, thread())).log, ["read"]);
 });
+
+test("an option of the wrong type is refused by its name", async () => {
+  const graph = pipeline(lib, { a: () => ({}) });
+  const refuses = (call, message) => assert.rejects(call, { code: "INVALID_ARGUMENT", message });
+  await refuses(graph.invoke({}, { ...thread(), durability: "soon" }), /"durability".*sync or async or exit/);
+  await refuses(graph.invoke({}, { ...thread(), interruptBefore: [7] }), /"breakpoints"/);
+  await refuses(graph.getState({ configurable: { thread_id: "t", checkpoint_ns: 7 } }), /checkpoint_ns/);
+  await refuses(graph.getState({ configurable: { thread_id: "t", checkpoint_id: 7 } }), /"configurable"/);
+  await refuses(graph.getStateHistory(thread(), { limit: "3" }).next(), /"limit"/);
+  const retryPolicy = { maxAttempts: "3" };
+  const builder = new lib.StateGraph(lib.MessagesAnnotation).addNode("a", () => ({}), { retryPolicy });
+  assert.throws(() => builder.addEdge(lib.START, "a").compile(), { message: /"maxAttempts"/ });
+});

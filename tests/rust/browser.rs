@@ -7,6 +7,7 @@ use futures::future::join_all;
 use threadkeep::graph::START;
 use threadkeep::journal::{Saver, SaverOptions};
 use threadkeep::run::{Config, Graph, StateGraph, Update};
+use threadkeep::state::Json;
 use threadkeep::web::{IndexedDb, Tabs, platform};
 use threadkeep::{Code, object};
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
@@ -16,7 +17,7 @@ wasm_bindgen_test_configure!(run_in_browser);
 /// A counter on a saver of its own, as another tab would have.
 fn counter(database: &str) -> Graph {
     let options = SaverOptions { peers: Some(Tabs::join(database)), ..SaverOptions::default() };
-    let count = async |state: threadkeep::state::Json, _| {
+    let count = async |state: Json, _| {
         platform().sleep(1).await;
         Ok(Update::new().set("n", state["n"].as_f64().unwrap_or_default() + 1.0))
     };
@@ -57,4 +58,16 @@ async fn a_newer_database_is_left_alone() {
     count(&graph).await;
     rexie::Rexie::builder(&name).version(2).build().await.unwrap().close();
     assert_eq!(graph.state("t").await.err().map(|error| error.code()), Some(Code::NewerFormat));
+}
+
+#[wasm_bindgen_test]
+fn numbers_survive_json_text_exactly() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let random = std::iter::repeat_with(|| f64::from_bits(rng.u64(..))).filter(|number| number.is_finite());
+    for number in [0.0, -0.0, 0.1, -7.0, 1e21, 5e-324, f64::MAX].into_iter().chain(random.take(10_000)) {
+        let text = Json::from(number).to_string();
+        assert_eq!(text.parse::<f64>().unwrap().to_bits(), number.to_bits(), "{text}");
+        assert_eq!(Json::parse(&text), Ok(number.into()), "{text}");
+    }
+    assert!(Json::parse("1e999").is_err());
 }

@@ -81,6 +81,7 @@ export function checkOptions(options: RunOptions): void {
 }
 
 export function placeOf({ thread_id, checkpoint_ns, checkpoint_id }: Configurable = {}): NativePlace {
+  if (typeof (checkpoint_ns ?? "") !== "string") throw errorOf("INVALID_ARGUMENT", "checkpoint_ns must be text.");
   return [thread_id == null ? "" : toName(thread_id, "thread_id"), checkpoint_ns ?? "", checkpoint_id || undefined];
 }
 
