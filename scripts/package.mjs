@@ -1,10 +1,12 @@
 // Builds the package in dist/, and the demo in build/, from www/ and the built wasm.
-import { copyFileSync, readFileSync, rmSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { noticesFor } from "./notices.mjs";
 import { root, run } from "./shell.mjs";
 
 const at = (...parts) => join(root, ...parts);
-const quietly = { stdout: 2 };
+const NOTICES = "THIRD-PARTY-NOTICES.txt";
 
 /** The other entries import the API from its built file, so that a program has one runtime. */
 const sharedApi = {
@@ -12,55 +14,72 @@ const sharedApi = {
   setup: (build) => build.onResolve({ filter: /\/api\/index\.js$/ }, () => ({ path: "./index.js", external: true })),
 };
 
+/** Copies a wasm file into dist/ under a name that changes with its bytes, and gives that name. */
+function emitHashed(file) {
+  const bytes = readFileSync(at("build/wasm", file));
+  const hash = createHash("sha256").update(bytes).digest("hex").slice(0, 8).toUpperCase();
+  const name = file.replace(/\.wasm$/, `-${hash}.wasm`);
+  writeFileSync(at("dist", name), bytes);
+  return name;
+}
+
 /** The widget has a wasm of its own, whose values are all Rust data. */
 const chatWasm = {
   name: "chat-wasm",
   setup(build) {
     build.onResolve({ filter: /^#wasm$/ }, () => ({ path: at("build/wasm/chat.js") }));
+    build.onLoad({ filter: /wasm.chat\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(/(?<=new URL\("\.\/)[\w-]+\.wasm/g, emitHashed),
+    }));
     build.onLoad({ filter: /values.codec\.ts$/ }, () => ({ contents: "export const codec = {};" }));
   },
 };
 
 export async function buildPackage() {
-  const { build } = await import("esbuild");
-  const common = { absWorkingDir: root, bundle: true, format: "esm", target: "es2022", logLevel: "warning" };
-  const forPages = { ...common, minify: true, loader: { ".css": "text" }, sourcemap: true, outdir: "dist" };
+  const esbuild = await import("esbuild");
+  const common = { absWorkingDir: root, bundle: true, format: "esm", target: "es2022", loader: { ".css": "text" } };
+  const build = (options) => esbuild.build({ ...common, logLevel: "warning", metafile: true, ...options });
+  const bundled = [];
+  const ship = async (options) => {
+    const { metafile } = await build({ outdir: "dist", ...options });
+    bundled.push(...Object.keys(metafile.inputs));
+  };
   rmSync(at("dist"), { recursive: true, force: true });
-  await build({
-    ...forPages,
-    entryPoints: { index: "www/api/index.ts" },
-    splitting: true,
-    chunkNames: "[name]-[hash]",
-  });
-  await build({
-    ...forPages,
+
+  const split = { minify: true, sourcemap: true, splitting: true };
+  await ship({ ...split, entryPoints: { index: "www/api/index.ts" }, chunkNames: "[name]-[hash]" });
+  await ship({
+    ...split,
     entryPoints: { widget: "www/widget/index.ts" },
-    splitting: true,
     chunkNames: "widget-[name]-[hash]",
     plugins: [chatWasm, sharedApi],
   });
-  const { exports, peerDependencies = {} } = JSON.parse(readFileSync(at("package.json"), "utf8"));
-  for (const [name, { types, default: outfile }] of Object.entries(exports)) {
-    if (!types || name === "." || name === "./widget") continue;
-    await build({
-      ...common,
-      entryPoints: [types.replace("./dist/types", "www").replace(".d.ts", ".ts")],
-      outfile,
-      minify: name === "./inspector",
-      loader: { ".css": "text" },
-      external: Object.keys(peerDependencies),
-      plugins: name === "./testing" ? [chatWasm] : [sharedApi],
-    });
-  }
-  await build({
-    ...common,
-    entryPoints: { shop: "www/shop/main.ts" },
-    outdir: "build",
-    platform: "node",
-    loader: { ".css": "text" },
-  });
-  run("tsc", ["--noCheck"], quietly);
-  rmSync(at("dist/types/shop"), { recursive: true });
-  for (const file of ["threadkeep.wasm", "threadkeep-core.wasm", "threadkeep-chat.wasm"])
+  await ship({ entryPoints: { inspector: "www/inspector/index.ts" }, minify: true, plugins: [sharedApi] });
+  for (const file of ["threadkeep.wasm", "threadkeep-core.wasm"])
     copyFileSync(at("build/wasm", file), at("dist", file));
+  const forPages = [...readdirSync(at("dist")).filter((file) => !file.endsWith(".map")), NOTICES];
+  // The loading tests use this as a wasm of another build. It is not packed.
+  copyFileSync(at("build/wasm/threadkeep-chat.wasm"), at("dist/threadkeep-chat.wasm"));
+
+  const { peerDependencies } = JSON.parse(readFileSync(at("package.json"), "utf8"));
+  const savers = ["sqlite", "postgres", "redis"].map((name) => [name, `www/savers/${name}.ts`]);
+  await ship({
+    entryPoints: { server: "www/server/index.ts", ...Object.fromEntries(savers) },
+    external: Object.keys(peerDependencies),
+    plugins: [sharedApi],
+  });
+  await ship({ entryPoints: { testing: "www/testing/index.ts" }, plugins: [chatWasm] });
+  await ship({
+    entryPoints: { cli: "www/cli/main.ts" },
+    platform: "node",
+    define: { FILES_FOR_PAGES: JSON.stringify(forPages) },
+  });
+  writeFileSync(at("dist", NOTICES), noticesFor(bundled));
+
+  run("tsc", ["--noCheck"], { stdout: 2 });
+  for (const program of ["shop", "cli"]) rmSync(at("dist/types", program), { recursive: true });
+  copyFileSync(at("www/react.d.ts"), at("dist/types/react.d.ts"));
+  writeFileSync(at("dist/react.js"), "// This entry has only types.\nexport {};\n");
+
+  await build({ entryPoints: { shop: "www/shop/main.ts" }, outdir: "build", platform: "node" });
 }

@@ -1,4 +1,5 @@
-// Runs every check, the quickest first. `firefox` runs the storage tests in that browser instead.
+// Runs every check, the quickest first. `firefox` runs the storage tests in that browser instead,
+// and `packaging` the slow tests of the packed package.
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ensureChromium, ensureFirefox, ensurePostgres, ensureRedis, ensureTestTools } from "./setup.mjs";
@@ -24,6 +25,10 @@ if (process.argv[2] === "firefox") {
   ensureFirefox();
   testWasm("firefox");
   run(process.execPath, ["--test", "--test-reporter=spec", "tests/firefox/storage.test.mjs"]);
+} else if (process.argv[2] === "packaging") {
+  ensureChromium();
+  ensureRedis();
+  run("playwright", ["test", "--config", "tests/packaging", ...process.argv.slice(3)]);
 } else {
   ensureChromium({ withDriver: true });
   // Here, because test files run side by side and apt does not.

@@ -29,15 +29,24 @@ function start(part: Part, instance: WebAssembly.Instance): void {
   loaded = part;
 }
 
-function loadError(source: WasmSource, cause: unknown): ThreadkeepError {
+/** A bundle that is not an ES module has no `import.meta.url` to start from. */
+function placeOf(part: Part): URL | undefined {
+  try {
+    return (urls[part] ?? urls.whole)();
+  } catch {
+    return undefined;
+  }
+}
+
+function loadError(source: WasmSource | undefined, cause: unknown): ThreadkeepError {
   const place = typeof source === "string" || source instanceof URL ? ` from ${source}` : "";
   const advice =
-    "Serve this version's threadkeep/threadkeep.wasm and call ready({ wasm: itsUrl }). A CSP must allow 'wasm-unsafe-eval'.";
+    "Bundle as an ES module and run `npx threadkeep copy --wasm <the bundle's folder>`, or call ready({ wasm: itsUrl }). A CSP must allow 'wasm-unsafe-eval'.";
   return errorOf("WASM_UNAVAILABLE", `Could not load the wasm${place}: ${cause}. ${advice}`, { cause });
 }
 
 /** Loads the whole wasm from disk, where there is a disk. */
-function loadFromDisk(source: WasmSource): boolean {
+function loadFromDisk(source: WasmSource | undefined): boolean {
   const files = nodeModule("node:fs");
   const isFile =
     source instanceof URL ? source.protocol === "file:" : typeof source === "string" && !/^https?:/.test(source);
@@ -51,9 +60,9 @@ function loadFromDisk(source: WasmSource): boolean {
 }
 
 /** Loads `part` from `source`, unless a load that is under way succeeds. */
-function load(part: Part, source: WasmSource): Promise<void> {
+function load(part: Part, source: WasmSource | undefined): Promise<void> {
   const attempt = () =>
-    instantiate(source).then(
+    (source ? instantiate(source) : Promise.reject("its URL is not known")).then(
       (instance) => start(part, instance),
       (cause: unknown) => Promise.reject(loadError(source, cause)),
     );
@@ -65,12 +74,12 @@ function load(part: Part, source: WasmSource): Promise<void> {
 }
 
 async function need(part: Part, given?: WasmSource): Promise<void> {
-  if (has(part) || loadFromDisk(given ?? urls.whole())) return;
+  if (has(part) || loadFromDisk(given ?? placeOf("whole"))) return;
   // A program that makes a saver and then a model loads one file.
   if (part === "core") await undefined;
   if (has(part)) return;
   try {
-    await (given ? load(part, given) : (loading.whole ?? loading[part] ?? load(part, (urls[part] ?? urls.whole)())));
+    await (given ? load(part, given) : (loading.whole ?? loading[part] ?? load(part, placeOf(part))));
   } catch (error) {
     // A place that is given outranks a load from the default place that goes on to fail.
     if (loading.whole) return need(part);

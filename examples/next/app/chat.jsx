@@ -1,0 +1,4 @@
+"use client";
+import "threadkeep/widget";
+
+export const Chat = () => <threadkeep-chat endpoint="/support" />;
