@@ -1,15 +1,16 @@
-// Runs the browser's benchmark, and then the databases'. `databases` runs only the second.
+// Runs every benchmark, or the one that the first argument names. Other options are for the runtime's.
 import { ensureChromium } from "./setup.mjs";
 import { run } from "./shell.mjs";
 
+const OTHERS = ["widget", "server", "databases"];
 const args = process.argv.slice(2);
 
 await import("./build.mjs");
-if (args[0] === "databases") {
-  run(process.execPath, ["bench/databases.mjs", ...args.slice(1)]);
+ensureChromium();
+if (OTHERS.includes(args[0])) {
+  run(process.execPath, [`bench/${args[0]}.mjs`, ...args.slice(1)]);
 } else {
-  ensureChromium();
   run(process.execPath, ["bench/run.mjs", "--ours", ".", ...args]);
-  // Every other option is the browser's alone.
-  if (args.every((arg) => arg === "--quick")) run(process.execPath, ["bench/databases.mjs", ...args]);
+  if (args.every((arg) => arg === "--quick"))
+    for (const name of OTHERS) run(process.execPath, [`bench/${name}.mjs`, ...args]);
 }

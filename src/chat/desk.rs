@@ -167,7 +167,15 @@ impl Inner {
     /// Reads the list and the current conversation's id, either of which another tab may have changed.
     pub async fn look(self: &Rc<Self>) -> Result<()> {
         let shelf = self.shelf();
-        let (pointer, entries) = (shelf.get(CURRENT, &self.options.name).await?, shelf.index().entries().await?);
+        let (pointer, entries) = join(shelf.get(CURRENT, &self.options.name), shelf.index().entries()).await;
+        let (mut pointer, mut entries) = (pointer?, entries?);
+        for expired in Vec::from_iter(entries.extract_if(.., |entry| self.is_expired(entry))) {
+            self.open.borrow_mut().retain(|open| **open.id() != *expired["id"].text());
+            shelf.erase(expired["id"].text()).await?;
+            if pointer["id"] == expired["id"] {
+                pointer = Json::Null;
+            }
+        }
         let newest = entries.first().filter(|_| self.options.name.is_empty()).map(|entry| entry["id"].clone());
         self.entries.replace(entries);
         match (pointer["id"].as_str(), newest) {
@@ -243,10 +251,8 @@ impl Inner {
             guest.set(CURRENT, &self.options.name, &Json::Null).await?;
             guest.erase(id).await?;
         }
-        for entry in self.shelf().index().entries().await?.iter().filter(|entry| self.is_expired(entry)) {
-            self.erase(entry["id"].text()).await?;
-        }
-        self.look().await
+        // Opening the threads' database takes a while, and can go on beside the first look.
+        join(self.look(), self.shelf().saver.list_threads(None, 1)).await.0
     }
 
     async fn keep_tidy(self: Rc<Self>, mut woken: mpsc::UnboundedReceiver<Option<Error>>) {

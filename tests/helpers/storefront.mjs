@@ -40,6 +40,10 @@ export async function startStorefront(options = {}) {
     ...options,
   });
   const app = new Hono()
+    .use("/dist/*", async (context, next) => {
+      await next();
+      context.header("cache-control", "max-age=3600");
+    })
     .all("/support", ({ req }) => handler(req.raw))
     .get("/shop", (context) =>
       context.html(pageOf(context.req.query("lang") ?? "en"), 200, { "content-security-policy": POLICY }),

@@ -1,4 +1,5 @@
 // The open chat: it joins the session's desk to the parts that draw it.
+import { preload } from "../api/wasm.js";
 import type { Bubble } from "./bubble.js";
 import { plainText } from "./cards.js";
 import { Composer } from "./composer.js";
@@ -24,6 +25,9 @@ import type { Host } from "./types.js";
 
 const sheet = sheetOf(panelCss + messagesCss);
 const RECENT_BUBBLES = 4;
+
+// This file is loaded when a visitor shows interest, and the wasm is needed next.
+preload("whole");
 
 export class Panel {
   session!: Session;

@@ -4,7 +4,11 @@ import { type Child, element } from "./dom.js";
 import { Row, type RowContext } from "./row.js";
 
 const ROW_HEIGHT = 90;
-const [MIN_ROWS, MAX_ROWS] = [12, 50];
+/** A conversation of up to this many messages is drawn whole. */
+const WHOLE = 60;
+const [MIN_ROWS, USUAL_ROWS] = [12, 24];
+/** A tall view gets a row for every so many pixels, which is more than can fit in it. */
+const PIXELS_A_ROW = 26;
 /** Rows full of cards make the window shorter. */
 const ELEMENT_BUDGET = 700;
 /** How near the end counts as being at it, in pixels. */
@@ -22,7 +26,8 @@ export class Transcript {
   readonly #rows = new Map<string, Row>();
   #total = 0;
   #start = 0;
-  #size = MAX_ROWS;
+  /** The most rows that fit the budget of elements. */
+  #affordable = WHOLE;
   #isFollowing = true;
   #lastTop = 0;
 
@@ -39,10 +44,16 @@ export class Transcript {
     for (const box of [this.scroller, this.#content]) resized.observe(box);
   }
 
+  get #size(): number {
+    const wanted =
+      this.#total <= WHOLE ? WHOLE : Math.max(USUAL_ROWS, Math.ceil(this.scroller.clientHeight / PIXELS_A_ROW));
+    return Math.min(wanted, this.#affordable);
+  }
+
   clear(): void {
     this.#rows.clear();
     this.log.replaceChildren();
-    this.#size = MAX_ROWS;
+    this.#affordable = WHOLE;
     this.#follow(true);
   }
 
@@ -142,9 +153,9 @@ export class Transcript {
     this.log.style.paddingBlock = `${start * ROW_HEIGHT}px ${(this.#total - start - bubbles.length) * ROW_HEIGHT}px`;
 
     const count = this.log.getElementsByTagName("*").length;
-    const fitting = clamp(Math.floor((0.9 * bubbles.length * ELEMENT_BUDGET) / (count || 1)), MIN_ROWS, MAX_ROWS);
+    const fitting = clamp(Math.floor((0.9 * bubbles.length * ELEMENT_BUDGET) / (count || 1)), MIN_ROWS, WHOLE);
     const isTooMany = count > ELEMENT_BUDGET && fitting < this.#size;
-    if (isTooMany || (count < ELEMENT_BUDGET / 2 && fitting > this.#size)) this.#size = fitting;
+    if (isTooMany || (count < ELEMENT_BUDGET / 2 && fitting > this.#affordable)) this.#affordable = fitting;
     if (isTooMany) this.#draw(startAgain(), startAgain);
   }
 }

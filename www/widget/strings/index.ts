@@ -11,5 +11,5 @@ export function stringsFor(locale: string, own: Partial<Strings> | undefined): S
 /** The language that a text's letters give away, if they do. */
 export function writtenIn(text: string): "ja" | "vi" | undefined {
   if (/[\p{Script=Hiragana}\p{Script=Katakana}]/u.test(text)) return "ja";
-  return /[ơưđ\u1ea0-\u1ef9]/i.test(text.normalize()) ? "vi" : undefined;
+  return /[ơưđ\u1ea0-\u1ef9]|tôi|không|hàng|nhiêu|chào/i.test(text.normalize()) ? "vi" : undefined;
 }
