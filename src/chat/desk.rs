@@ -169,8 +169,10 @@ impl Inner {
         let shelf = self.shelf();
         let (pointer, entries) = join(shelf.get(CURRENT, &self.options.name), shelf.index().entries()).await;
         let (mut pointer, mut entries) = (pointer?, entries?);
-        for expired in Vec::from_iter(entries.extract_if(.., |entry| self.is_expired(entry))) {
-            self.open.borrow_mut().retain(|open| **open.id() != *expired["id"].text());
+        // Only before anything is open: a conversation that is half pulled looks older than it is.
+        for expired in
+            Vec::from_iter(entries.extract_if(.., |entry| self.current().is_none() && self.is_expired(entry)))
+        {
             shelf.erase(expired["id"].text()).await?;
             if pointer["id"] == expired["id"] {
                 pointer = Json::Null;
