@@ -1,7 +1,7 @@
 // Builds the package in dist/, and the demo in build/, from www/ and the built wasm.
 import { createHash } from "node:crypto";
 import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { noticesFor } from "./notices.mjs";
 import { root, run } from "./shell.mjs";
 
@@ -35,6 +35,23 @@ const chatWasm = {
   },
 };
 
+/** The launcher is built apart from the `files` that it loads, so that it shares no chunk with them, and is one request. */
+const loadsLater = (files) => ({
+  name: "loads-later",
+  setup(build) {
+    const fileFor = (path) =>
+      files.find((file) => file.startsWith(`widget-${basename(path, ".js")}-`) && file.endsWith(".js"));
+    build.onResolve({ filter: /^\.\/(panel|inspect)\.js$/ }, ({ path }) => ({
+      path: `./${fileFor(path)}`,
+      external: true,
+    }));
+    build.onResolve({ filter: /^#wasm$/ }, () => ({ path: "urls", namespace: "wasm" }));
+    build.onLoad({ filter: /^/, namespace: "wasm" }, () => ({
+      contents: `export const urls = { whole: () => new URL("./${emitHashed("threadkeep-chat.wasm")}", import.meta.url) };`,
+    }));
+  },
+});
+
 export async function buildPackage() {
   const esbuild = await import("esbuild");
   const common = { absWorkingDir: root, bundle: true, format: "esm", target: "es2022", loader: { ".css": "text" } };
@@ -43,23 +60,29 @@ export async function buildPackage() {
   const ship = async (options) => {
     const { metafile } = await build({ outdir: "dist", ...options });
     bundled.push(...Object.keys(metafile.inputs));
+    return Object.keys(metafile.outputs).map((file) => basename(file));
   };
   rmSync(at("dist"), { recursive: true, force: true });
 
   const split = { minify: true, sourcemap: true, splitting: true };
   await ship({ ...split, entryPoints: { index: "www/api/index.ts" }, chunkNames: "[name]-[hash]" });
-  await ship({
+  const later = await ship({
     ...split,
-    entryPoints: { widget: "www/widget/index.ts" },
-    chunkNames: "widget-[name]-[hash]",
+    entryPoints: ["www/widget/panel.ts", "www/widget/inspect.ts"],
+    entryNames: "widget-[name]-[hash]",
+    charset: "utf8",
     plugins: [chatWasm, sharedApi],
+  });
+  await ship({
+    entryPoints: { widget: "www/widget/index.ts" },
+    minify: true,
+    sourcemap: true,
+    plugins: [loadsLater(later)],
   });
   await ship({ entryPoints: { inspector: "www/inspector/index.ts" }, minify: true, plugins: [sharedApi] });
   for (const file of ["threadkeep.wasm", "threadkeep-core.wasm"])
     copyFileSync(at("build/wasm", file), at("dist", file));
   const forPages = [...readdirSync(at("dist")).filter((file) => !file.endsWith(".map")), NOTICES];
-  // The loading tests use this as a wasm of another build. It is not packed.
-  copyFileSync(at("build/wasm/threadkeep-chat.wasm"), at("dist/threadkeep-chat.wasm"));
 
   const { peerDependencies } = JSON.parse(readFileSync(at("package.json"), "utf8"));
   const savers = ["sqlite", "postgres", "redis"].map((name) => [name, `www/savers/${name}.ts`]);

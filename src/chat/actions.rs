@@ -11,7 +11,7 @@ use super::sync::{DELETIONS, EVERYTHING};
 use super::{Desk, mask_cards};
 use crate::error::fail;
 use crate::state::{Json, Message};
-use crate::support::{answer_note, guest_passes, new_note, pending_card};
+use crate::support::{answer_note, flag, guest_passes, new_note, pending_card};
 use crate::{Code, Result, object};
 
 const MAX_MESSAGE_CHARS: usize = 4000;
@@ -74,7 +74,7 @@ impl Inner {
             erased.or_else(|error| if error.code() == Code::StorageDenied { Ok(()) } else { Err(error) })?;
         }
         if self.server.session()["syncs"].is_true() {
-            shelf.set(DELETIONS, id, &true.into()).await?;
+            shelf.set(DELETIONS, id, &self.server.platform().now().into()).await?;
             self.sync_soon();
         }
         self.erase(id).await
@@ -144,7 +144,7 @@ impl Desk {
         })
     }
 
-    /// Opens a ticket for a person, and gives the shop's receipt. Only a guest needs `email`.
+    /// Opens a ticket for a person, and gives the server's answer. Only a guest needs `email`.
     pub fn hand_off(&self, email: &str, message: &str) -> Action<Json> {
         let total = self.view()["total"].as_count().unwrap_or(0);
         let (page, mut bytes) = (self.page(total.saturating_sub(TICKET_BUBBLES), total), 0);
@@ -167,7 +167,7 @@ impl Desk {
             let note = |opened: &Json| {
                 Some(new_note(&id, &format!("A person has been asked to help: {opened}"), opened.clone()))
             };
-            Ok(desk.submit("handoff", request, &note).await?["ticket"].clone())
+            desk.submit("handoff", request, &note).await
         })
     }
 
@@ -189,8 +189,29 @@ impl Desk {
         self.act(async move |desk| desk.change(&|| desk.delete(&id).boxed_local()).await)
     }
 
-    /// Resolves once the server has everything that is at rest here. Nothing else waits for that.
-    pub fn sync(&self) -> Action {
-        self.act(async |desk| if desk.server.session()["syncs"].is_true() { desk.sync().await } else { Ok(()) })
+    /// Resolves once the server has heard of every deletion. Otherwise it is told in the background.
+    pub fn tell_deletions(&self) -> Action {
+        self.act(async |desk| {
+            // What was asked for earlier has its turn first.
+            desk.change(&|| async { Ok(()) }.boxed_local()).await?;
+            desk.syncer(false).tell_deletions().await
+        })
+    }
+
+    /// Stops all work and pushes everything, before the local copy is erased.
+    pub fn hand_over(&self) -> Action {
+        self.act(async |desk| {
+            let put_away = async || {
+                desk.is_closed.set(true);
+                for id in Vec::from_iter(desk.open.take().into_iter().map(|open| open.id().clone())) {
+                    let mut waiting = desk.shelf().outbox(&id).messages().await?;
+                    waiting.retain(|message| flag(message, "stops").is_null());
+                    desk.shelf().merge(&id, waiting.into()).await?;
+                }
+                Ok(())
+            };
+            desk.change(&|| put_away().boxed_local()).await?;
+            if desk.server.session()["syncs"].is_true() { desk.sync(true).await } else { Ok(()) }
+        })
     }
 }

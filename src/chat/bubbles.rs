@@ -24,10 +24,12 @@ pub fn of(all: &[Json], place: usize, waiting: &[Json]) -> Json {
     if is_from_shopper(message) {
         bubble.with("isShopper", true)
     } else if note.is_object() {
-        let mut later = all[place + 1..].iter().take(ANSWER_REACH).chain(waiting);
-        let state = match later.find(|later| note_of(later)["answers"] == message["id"]) {
-            Some(answer) if note_of(answer)["isConfirmed"].is_true() => "confirmed",
-            Some(_) => "declined",
+        let later = all[place + 1..].iter().take(ANSWER_REACH).chain(waiting).map(note_of);
+        // If two devices answered differently, the change was made.
+        let answers = later.filter(|later| later["answers"] == message["id"]);
+        let state = match answers.map(|answer| answer["isConfirmed"].is_true()).max() {
+            Some(true) => "confirmed",
+            Some(false) => "declined",
             None if place + 1 == all.len() && waiting.is_empty() => "open",
             None => "closed",
         };
@@ -35,7 +37,8 @@ pub fn of(all: &[Json], place: usize, waiting: &[Json]) -> Json {
     } else if !flag(message, "stops").is_null() {
         bubble.with("state", "stopped")
     } else if ends_turn(message) {
-        with_findings(bubble, &all[..place])
+        let is_cut = ["length", "max_tokens"].contains(&message["response_metadata"]["finish_reason"].text());
+        with_findings(bubble.with_some("state", is_cut.then_some("cut")), &all[..place])
     } else {
         bubble
     }

@@ -89,7 +89,12 @@ impl Conversation {
     }
 
     pub fn is_busy(&self) -> bool {
-        matches!(self.screen().status, Status::Working(_) | Status::Opening)
+        let screen = self.screen();
+        match screen.status {
+            Status::Working(_) | Status::Opening => true,
+            Status::Idle => !screen.waiting().is_empty(),
+            Status::Failed { .. } => false,
+        }
     }
 
     /// Resolves once the message is saved. It goes into the thread when its turn comes.

@@ -1,4 +1,4 @@
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use futures::channel::mpsc;
@@ -9,7 +9,7 @@ use futures::{FutureExt, StreamExt};
 use super::Shelf;
 use super::conversation::{Conversation, Signal};
 use super::shelf::is_storage_fault;
-use super::sync::Syncer;
+use super::sync::{DELETIONS, Syncer};
 use crate::state::Json;
 use crate::support::Server;
 use crate::{Error, Result, object};
@@ -32,6 +32,8 @@ pub struct DeskOptions {
     pub expire_after_ms: Option<u64>,
     /// A guest who has just signed in. Their current conversation carries on here.
     pub guest: Option<Shelf>,
+    /// Deletions that the server had not heard of when the local copy was erased: their times, by conversation.
+    pub deletions: Json,
 }
 
 pub enum Change<'a> {
@@ -54,6 +56,8 @@ pub(super) struct Inner {
     entries: RefCell<Vec<Json>>,
     /// Changes to the desk take turns, in the order in which they were asked for.
     turn: Mutex<()>,
+    /// No conversation is opened any more.
+    pub is_closed: Cell<bool>,
     tidy: mpsc::UnboundedSender<Option<Error>>,
     sync: mpsc::UnboundedSender<()>,
     listener: Box<dyn Fn(Change)>,
@@ -62,7 +66,7 @@ pub(super) struct Inner {
 impl Desk {
     pub fn open(server: Server, kept: Shelf, options: DeskOptions, listener: impl Fn(Change) + 'static) -> Self {
         let ((tidy, to_tidy), (sync, to_sync)) = (mpsc::unbounded(), mpsc::unbounded());
-        let (spare, open, entries, turn) = Default::default();
+        let (spare, open, entries, turn, is_closed) = Default::default();
         let inner = Rc::new(Inner {
             server,
             options,
@@ -71,6 +75,7 @@ impl Desk {
             open,
             entries,
             turn,
+            is_closed,
             tidy,
             sync,
             listener: Box::new(listener),
@@ -85,7 +90,12 @@ impl Desk {
     pub fn view(&self) -> Json {
         let Some(current) = self.inner.current() else { return object! { "isOpening": true } };
         let unsaved = self.inner.spare.borrow().as_ref().map(|(_, error)| error.code().as_str());
-        current.screen().view().with("conversation", current.id()).with_some("unsaved", unsaved)
+        current
+            .screen()
+            .view()
+            .with("conversation", current.id())
+            .with_some("unsaved", unsaved)
+            .with("isBusy", self.inner.open.borrow().iter().any(|open| open.is_busy()))
     }
 
     /// The current conversation's bubbles from `start` up to `end`.
@@ -169,7 +179,7 @@ impl Inner {
         let shelf = self.shelf();
         let (pointer, entries) = join(shelf.get(CURRENT, &self.options.name), shelf.index().entries()).await;
         let (mut pointer, mut entries) = (pointer?, entries?);
-        // Only before anything is open: a conversation that is half pulled looks older than it is.
+        // Only before anything is open, so that a conversation never goes from under the shopper.
         for expired in
             Vec::from_iter(entries.extract_if(.., |entry| self.current().is_none() && self.is_expired(entry)))
         {
@@ -196,18 +206,20 @@ impl Inner {
             // Storage that is full can still be read.
             let _ = self.kept.copy(id, &self.shelf()).await;
         }
-        let current = open.unwrap_or_else(|| {
-            let desk = Rc::downgrade(self);
-            let listener = Rc::new(move |id: &str, signal: Signal| {
-                if let Some(desk) = desk.upgrade() {
-                    desk.hear(id, signal);
-                }
-            });
-            Rc::new(Conversation::open(id, self.shelf(), &**self.server.platform(), listener))
-        });
+        let current = open.unwrap_or_else(|| self.conversation(id));
         self.open.borrow_mut().retain(|other| **other.id() != *id && other.is_busy());
         self.open.borrow_mut().push(current);
         (self.listener)(Change::View);
+    }
+
+    fn conversation(self: &Rc<Self>, id: &str) -> Rc<Conversation> {
+        let desk = Rc::downgrade(self);
+        let listener = Rc::new(move |id: &str, signal: Signal| {
+            if let Some(desk) = desk.upgrade() {
+                desk.hear(id, signal);
+            }
+        });
+        Rc::new(Conversation::open(id, self.shelf(), &**self.server.platform(), listener))
     }
 
     fn hear(&self, id: &str, signal: Signal) {
@@ -253,8 +265,18 @@ impl Inner {
             guest.set(CURRENT, &self.options.name, &Json::Null).await?;
             guest.erase(id).await?;
         }
-        // Opening the threads' database takes a while, and can go on beside the first look.
-        join(self.look(), self.shelf().saver.list_threads(None, 1)).await.0
+        for (id, time) in self.options.deletions.fields() {
+            self.shelf().set(DELETIONS, id, time).await?;
+        }
+        let (looked, unfinished) = join(self.look(), self.shelf().unfinished()).await;
+        looked?;
+        for id in unfinished? {
+            if self.open.borrow().iter().all(|open| **open.id() != *id) {
+                let conversation = self.conversation(&id);
+                self.open.borrow_mut().insert(0, conversation);
+            }
+        }
+        Ok(())
     }
 
     async fn keep_tidy(self: Rc<Self>, mut woken: mpsc::UnboundedReceiver<Option<Error>>) {
@@ -263,6 +285,9 @@ impl Inner {
         self.sync_soon();
         loop {
             let work = async {
+                if self.is_closed.get() {
+                    return Ok(());
+                }
                 if let Some(error) = fault.take() {
                     self.fall_back(error).await?;
                 }
@@ -319,7 +344,7 @@ impl Inner {
         woken.next().await;
         while self.server.session()["syncs"].is_true() {
             while woken.try_recv().is_ok() {}
-            match self.sync().await {
+            match self.sync(false).await {
                 Err(error) if error.name() != "sync_full" => {
                     self.server.platform().within(SYNC_AGAIN_MS, woken.next()).await
                 }
@@ -328,13 +353,27 @@ impl Inner {
         }
     }
 
-    pub async fn sync(self: &Rc<Self>) -> Result<()> {
-        let syncer = Syncer { server: &self.server, shelf: self.shelf() };
+    pub fn syncer(&self, is_last: bool) -> Syncer<'_> {
+        Syncer { server: &self.server, shelf: self.shelf(), is_last }
+    }
+
+    async fn follow_deletion(self: &Rc<Self>, marker: &Json) -> Result<()> {
+        let id = marker["id"].text();
+        let was_current = self.current().is_some_and(|current| **current.id() == *id);
+        self.open.borrow_mut().retain(|open| **open.id() != *id);
+        if let Some(rescued) = self.syncer(false).rescue(marker).await?.filter(|_| was_current) {
+            self.choose(Some(&rescued), true).await?;
+        }
+        self.erase(id).await
+    }
+
+    pub async fn sync(self: &Rc<Self>, is_last: bool) -> Result<()> {
+        let syncer = self.syncer(is_last);
         let remote = syncer.list().await?;
-        for remote in remote.items().iter().filter(|remote| remote["isDeleted"].is_true()) {
-            let is_here = self.entries.borrow().iter().any(|entry| entry["id"] == remote["id"]);
+        for marker in remote.items().iter().filter(|remote| remote["isDeleted"].is_true()) {
+            let is_here = self.entries.borrow().iter().any(|entry| entry["id"] == marker["id"]);
             if is_here {
-                self.change(&|| self.erase(remote["id"].text()).boxed_local()).await?;
+                self.change(&|| self.follow_deletion(marker).boxed_local()).await?;
             }
         }
         // What is pulled would have to wait for a reply in the making, and hold up the rest.

@@ -2,6 +2,8 @@ use crate::Result;
 use crate::state::Json;
 use crate::store::Store;
 
+const OUTBOX: &str = "outbox";
+
 /// Messages that are saved but not yet in their thread, which a run may be holding.
 pub struct Outbox<'a> {
     store: &'a Store,
@@ -10,7 +12,17 @@ pub struct Outbox<'a> {
 
 impl<'a> Outbox<'a> {
     pub fn new(store: &'a Store, conversation: &str) -> Self {
-        Self { store, namespace: ["outbox".into(), conversation.into()] }
+        Self { store, namespace: [OUTBOX.into(), conversation.into()] }
+    }
+
+    /// The conversation of each message that waits.
+    pub async fn conversations(store: &Store) -> Result<Vec<String>> {
+        Ok(store
+            .search(&[OUTBOX.into()], &Json::Null)
+            .await?
+            .into_iter()
+            .filter_map(|mut item| item.namespace.pop())
+            .collect())
     }
 
     /// Oldest first.

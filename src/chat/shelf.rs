@@ -2,13 +2,16 @@ use std::rc::Rc;
 
 use super::outbox::Outbox;
 use crate::graph::Breakpoints;
-use crate::journal::{MemoryStorage, Saver};
+use crate::journal::{MemoryStorage, Saver, Status};
 use crate::platform::Platform;
 use crate::run::{Config, Graph};
 use crate::state::Json;
 use crate::store::Store;
 use crate::support::Index;
 use crate::{Code, Error, Result, object};
+
+/// How many of the latest conversations are looked at for a run that was cut off.
+const RESUMED: u32 = 20;
 
 /// Where one visitor's conversations are kept, with the graph that runs them.
 #[derive(Clone)]
@@ -101,6 +104,13 @@ impl Shelf {
 
     pub(super) async fn ids(&self) -> Result<Vec<String>> {
         Ok(self.saver.list_threads(None, u32::MAX).await?.into_iter().map(|thread| thread.cursor.name).collect())
+    }
+
+    /// The conversations that have a run to finish, or a message to send.
+    pub(super) async fn unfinished(&self) -> Result<Vec<String>> {
+        let threads = self.saver.list_threads(None, RESUMED).await?;
+        let cut_off = threads.into_iter().filter(|thread| thread.status == Some(Status::Unfinished));
+        Ok(cut_off.map(|thread| thread.cursor.name).chain(Outbox::conversations(&self.store).await?).collect())
     }
 
     pub(super) async fn erase(&self, id: &str) -> Result<()> {

@@ -5,12 +5,12 @@
 
 use super::Shelf;
 use crate::state::Json;
-use crate::support::{Server, after, ends_turn, is_message};
+use crate::support::{Server, after, ends_turn, flag, is_message};
 use crate::{Result, object};
 
 /// For each conversation, the server's `{ version, rows }` that are here, and the id that they run `through`.
 pub const MARKS: &str = "synced";
-/// Deletions that the server has yet to hear of.
+/// Deletions that the server has yet to hear of, each with its time.
 pub const DELETIONS: &str = "deletions";
 /// Stands for every conversation in [`DELETIONS`].
 pub const EVERYTHING: &str = "everything";
@@ -19,6 +19,8 @@ const RECORD_BYTES: usize = 100_000;
 pub struct Syncer<'a> {
     pub server: &'a Server,
     pub shelf: Shelf,
+    /// The local copy is about to be erased, so a turn that has not ended is pushed too.
+    pub is_last: bool,
 }
 
 impl Syncer<'_> {
@@ -26,13 +28,39 @@ impl Syncer<'_> {
         self.server.ask("sync", id, request).await
     }
 
-    /// What the server has, once it has been told of deletions.
-    pub async fn list(&self) -> Result<Json> {
-        for (id, _) in self.shelf.all(DELETIONS).await?.fields() {
-            self.ask(id, object! { "do": if **id == *EVERYTHING { "forget" } else { "delete" } }).await?;
+    pub async fn tell_deletions(&self) -> Result<()> {
+        for (id, time) in self.shelf.all(DELETIONS).await?.fields() {
+            let age_ms = self.server.platform().now().saturating_sub(time.as_f64().unwrap_or_default() as u64);
+            self.ask(id, object! { "do": if **id == *EVERYTHING { "forget" } else { "delete" }, "ageMs": age_ms })
+                .await?;
             self.shelf.set(DELETIONS, id, &Json::Null).await?;
         }
+        Ok(())
+    }
+
+    /// What the server has, once it has been told of deletions.
+    pub async fn list(&self) -> Result<Json> {
+        self.tell_deletions().await?;
         Ok(self.ask(EVERYTHING, object! { "do": "list" }).await?["conversations"].clone())
+    }
+
+    /// Moves what was written after a conversation's deletion into a new one, and gives that one's id.
+    pub async fn rescue(&self, marker: &Json) -> Result<Option<String>> {
+        let id = marker["id"].text();
+        let is_newer = |message: &Json| {
+            flag(message, "at").as_f64().zip(marker["updated"].as_f64()).is_some_and(|(at, then)| at > then)
+        };
+        let mut waiting = self.shelf.outbox(id).messages().await?;
+        waiting.retain(is_newer);
+        let (transcript, mark) = (self.shelf.transcript(id).await?, self.shelf.get(MARKS, id).await?);
+        let newer: Json =
+            after(&transcript, &mark["through"]).iter().skip_while(|message| !is_newer(message)).collect();
+        // Every tab comes to the same id.
+        let Some(new) = newer.items().first().or(waiting.first()).map(|first| first["id"].text().to_owned()) else {
+            return Ok(None);
+        };
+        self.shelf.receive(&new, &newer, &waiting).await?;
+        Ok(Some(new))
     }
 
     /// Brings each conversation that differs into line, unless `may_wait` says otherwise of it.
@@ -71,18 +99,17 @@ impl Syncer<'_> {
                 continue;
             }
             let (count, messages) = if row < rows {
-                there = self.ask(id, object! { "do": "pull", "row": row }).await?;
-                let records = there["records"].items();
+                let records = self.pull(id, row, &mut there).await?;
                 let read = |record: &Json| Json::parse(record.text()).unwrap_or_default().items().to_vec();
                 let messages: Vec<_> = records.iter().flat_map(read).filter(is_message).collect();
-                if records.is_empty() || self.was_deleted(id).await? {
+                if records.is_empty() || there["isDeleted"].is_true() || self.was_deleted(id).await? {
                     break;
                 }
                 self.shelf.merge(id, object! { "after": &mark["through"], "messages": messages.clone() }).await?;
                 pulled();
                 (records.len(), messages)
             } else {
-                let messages = first_record(unpushed);
+                let messages = first_record(unpushed, self.is_last);
                 if messages.is_empty() {
                     break;
                 }
@@ -102,6 +129,18 @@ impl Syncer<'_> {
         Ok(())
     }
 
+    /// Every record from `row` on. Part of them could end with a question that a later one answers.
+    async fn pull(&self, id: &str, row: usize, there: &mut Json) -> Result<Vec<Json>> {
+        let mut records = Vec::new();
+        loop {
+            *there = self.ask(id, object! { "do": "pull", "row": row + records.len() }).await?;
+            records.extend_from_slice(there["records"].items());
+            if there["records"].items().is_empty() || there["rows"].as_count() <= Some(row + records.len()) {
+                return Ok(records);
+            }
+        }
+    }
+
     /// The shopper may have deleted it while its records were on their way.
     async fn was_deleted(&self, id: &str) -> Result<bool> {
         let deletions = self.shelf.all(DELETIONS).await?;
@@ -110,11 +149,11 @@ impl Syncer<'_> {
 }
 
 /// Whole turns only, unless one is too long: another device that got a question without its reply would answer it too.
-fn first_record(messages: &[Json]) -> Vec<Json> {
+fn first_record(messages: &[Json], takes_all: bool) -> Vec<Json> {
     let (mut bytes, mut count) = (0, 0);
     for (place, message) in messages.iter().enumerate() {
         bytes += message.to_string().len();
-        if ends_turn(message) || (bytes > RECORD_BYTES && count == 0) {
+        if takes_all || ends_turn(message) || (bytes > RECORD_BYTES && count == 0) {
             count = place + 1;
         }
         if bytes > RECORD_BYTES {

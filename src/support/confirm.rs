@@ -12,6 +12,7 @@ pub fn outcome_note(id: &str, change: &Json, outcome: Json) -> Json {
     let state = match &outcome["card"] {
         card if card["cause"].text() == "unknown" => "may or may not have been made".into(),
         card if card.is_object() => "is on a card, and is not made unless a later note says so".into(),
+        _ if outcome.get("repeats").is_some() => "repeats one that was made before, so nothing more was changed".into(),
         _ if outcome["receipt"].is_object() => format!("has been made: {}", outcome["receipt"]),
         _ => format!("was not made. {}", outcome["refused"].text()),
     };
@@ -21,7 +22,7 @@ pub fn outcome_note(id: &str, change: &Json, outcome: Json) -> Json {
 
 /// The note for a click. Its id comes from the card's, so the same click in two tabs or devices is one note.
 pub fn answer_note(card: &Json, is_confirmed: bool) -> Json {
-    let words = if is_confirmed { "The customer confirmed" } else { "The customer declined, so nothing was changed" };
+    let words = if is_confirmed { "The customer confirmed" } else { "The customer declined that card" };
     let shown = &note_of(card)["card"];
     let note = object! { "answers": &card["id"], "isConfirmed": is_confirmed, "kind": &shown["kind"], "order": &shown["order"] };
     new_note(&format!("{}-{}", card["id"].text(), if is_confirmed { "yes" } else { "no" }), words, note)

@@ -67,7 +67,9 @@ fn outcome_of(message: &Json) -> Option<Json> {
         let names: Json = result[what].items().iter().map(|each| &each[field]).collect();
         (!names.items().is_empty()).then(|| object! { "askedAbout": Json::object([(what, names)]) })
     };
-    if note["receipt"].is_object() {
+    if note.get("repeats").is_some() {
+        None
+    } else if note["receipt"].is_object() {
         Some(change("done").with("reference", &note["receipt"]["reference"]))
     } else if note.get("refused").is_some() {
         Some(change("refused by the shop"))

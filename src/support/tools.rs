@@ -52,7 +52,7 @@ impl Toolbox for ShopTools<'_> {
 pub async fn answer(server: &Server, step: &str, messages: &Json, runtime: &Runtime) -> Result<Vec<Json>> {
     let Some(reply) = messages.items().last().and_then(Message::from_json) else { return Ok(Vec::new()) };
     let tools = ShopTools { server, step, passes: guest_passes(messages) };
-    let (mut results, mut note) = (Vec::new(), None);
+    let (mut results, mut outcomes) = (Vec::new(), Vec::new());
     for answer in answer_calls(&reply, &reply.tool_calls(), &tools, Some(runtime)).await? {
         let mut message = match answer {
             Answer::Ran(message) => message.json().clone(),
@@ -61,13 +61,20 @@ pub async fn answer(server: &Server, step: &str, messages: &Json, runtime: &Runt
         let result = super::tool_result(&message);
         if ["card", "receipt", "refused"].iter().any(|field| result.get(field).is_some()) {
             // The model does not get the card's token, nor a say in how the answer is worded.
-            message.set("content", if note.is_none() { CARD_SHOWN } else { ONE_CARD });
-            let kind = if message["name"].text() == "cancel_order" { "cancel" } else { "return" };
-            let change = object! { "kind": kind, "order": &result["number"] };
-            note.get_or_insert_with(|| outcome_note(&format!("{}-card", reply.id()), &change, result));
+            message.set("content", if outcomes.is_empty() { CARD_SHOWN } else { ONE_CARD });
+            outcomes.push(result);
         }
         results.push(message.with("id", format!("{}-{}", reply.id(), results.len())));
     }
-    results.extend(note);
+    if let [first, others @ ..] = &outcomes[..] {
+        let change =
+            object! { "kind": if step == "cancellation" { "cancel" } else { "return" }, "order": &first["number"] };
+        let postponed = (!others.is_empty()).then(|| others.iter().map(|other| &other["number"]).collect::<Json>());
+        results.push(outcome_note(
+            &format!("{}-card", reply.id()),
+            &change,
+            first.clone().with_some("postponed", postponed),
+        ));
+    }
     Ok(results)
 }

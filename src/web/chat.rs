@@ -56,6 +56,7 @@ impl NativeDesk {
             name: settings["name"].text().into(),
             expire_after_ms: settings["expireAfterMs"].as_f64().map(|ms| ms as u64),
             guest: shelf_at("guestDatabase"),
+            deletions: settings["deletions"].clone(),
         };
         let tell = move |change: Change| {
             let (kind, text) = match change {
@@ -106,7 +107,8 @@ impl NativeDesk {
             "rate" => done(desk.rate(first, second)),
             "switch" => done(desk.switch(given[0].as_str())),
             "delete" => done(desk.delete(given[0].as_str())),
-            "sync" => done(desk.sync()),
+            "tellDeletions" => done(desk.tell_deletions()),
+            "handOver" => done(desk.hand_over()),
             "rerun" => done(rerun(self.graph.clone(), given).boxed_local()),
             _ => return Err(fail!(InvalidArgument, "A desk has no call \"{name}\".")),
         };

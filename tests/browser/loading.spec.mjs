@@ -43,7 +43,7 @@ test("a program that makes a saver and a model together loads one wasm", async (
 
 test("a wasm of another build is refused, and the core carries on", async ({ openTab }) => {
   const page = await openTab();
-  await page.route("**/threadkeep.wasm", (route) => route.fulfill({ path: "dist/threadkeep-chat.wasm" }));
+  await page.route("**/threadkeep.wasm", (route) => route.fulfill({ path: "build/wasm/threadkeep-chat.wasm" }));
   const seen = await page.evaluate(async (config) => {
     const graph = chat(lib, new lib.MemorySaver());
     await graph.invoke({ messages: "Hi" }, config);

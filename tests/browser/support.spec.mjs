@@ -1,4 +1,5 @@
 // The support agent, on the demo shop.
+import { gate } from "../conformance/helper.mjs";
 import {
   ask,
   button,
@@ -47,14 +48,14 @@ test("some items are cancelled, a return is declined and then made, and a refusa
   await expect(messages(page).last()).toHaveText(DONE);
   await ask(page, "I want to return my order", /Return these items from order ORD-12346/);
   await button(page, "Decline").click();
-  await expect(messages(page).last()).toContainText("Nothing was changed");
+  await expect(messages(page).last()).toContainText("You declined");
   await ask(page, "Return ORD-12346", /Refund\$54\.00/);
   await button(page, "Confirm").click();
   await expect(messages(page).last()).toContainText("RF-1002");
   await ask(page, "Return ORD-12345", /Only a delivered order can be returned/);
   await button(page, "Conversations").click();
   await button(page, "New conversation").click();
-  await ask(page, "Please return ORD-12346", /RF-1002.*not done again/);
+  await ask(page, "Please return ORD-12346", /not done again.*1 × Ember Lantern.*RF-1002/);
   await ask(page, "What did we talk about earlier?", /ORD-12345 and ORD-12346/);
   expect(await demo.ledger()).toEqual([...ONE_WRITE, { action: "return", order: "ORD-12346" }]);
 });
@@ -146,7 +147,7 @@ test("typing past a card closes it, writes nothing, and is answered", async ({ p
   await visit(page, demo.url);
   await ask(page, CANCEL, CARD);
   await say(page, "Thanks");
-  await expectTranscript(page, [CANCEL, /Closed\. Nothing was changed/, "Thanks", /You're welcome/]);
+  await expectTranscript(page, [CANCEL, /Closed without an answer/, "Thanks", /You're welcome/]);
   await expect(button(page, "Confirm")).toHaveCount(0);
   expect(await demo.ledger()).toEqual([]);
 });
@@ -270,4 +271,48 @@ test("the inspector follows the widget, shows its pause, and answers it", async 
   await inspector.getByRole("button", { name: /^(Answer|Resume|Send)/ }).click();
   await expectTranscript(page, [CANCEL, /You confirmed/, DONE]);
   expect(await demo.ledger()).toEqual(ONE_WRITE);
+});
+
+test("in a single-page shop, the next customer opens the chat and is never shown the last one's", async ({
+  page,
+  context,
+  demo,
+}) => {
+  await ask(await visit(page, demo.url), "Where is ORD-12346?", /delivered/);
+  await input(page).fill("A private draft");
+  await button(page, "Close chat").click();
+  await context.addCookies([{ name: "customer", value: "bo", url: demo.url }]);
+  const answered = gate();
+  await page.route(/action=session/, (route) => answered.then(() => route.continue()));
+  await openChat(page);
+  await expect(input(page)).toBeFocused();
+  expect([await messages(page).count(), await input(page).inputValue()]).toEqual([0, ""]);
+  await say(page, "Where is ORD-99999?");
+  answered.open();
+  await expectTranscript(page, ["Where is ORD-99999?", /is shipped/]);
+
+  await context.addCookies([{ name: "customer", value: "guest", url: demo.url }]);
+  await page.getByRole("heading", { level: 1 }).click();
+  await input(page).click();
+  await expect(page.getByRole("status")).toContainText("You are signed out");
+  await context.clearCookies();
+  await call(page, "refresh");
+  await expectTranscript(page, ["Where is ORD-12346?", /delivered/]);
+  await expect(input(page)).toHaveValue("A private draft");
+});
+
+test("a sign-out erases what the customer wrote as a guest, though they never reopened the chat", async ({
+  page,
+  context,
+  demo,
+}) => {
+  await context.addCookies([{ name: "customer", value: "guest", url: demo.url }]);
+  await ask(await visit(page, demo.url), "Thanks for the secret", /welcome/);
+  await input(page).fill("A secret draft");
+  await button(page, "Close chat").click();
+  await button(page, "Sign in as Ana").click();
+  await button(page, "Sign out").click();
+  await button(page, "Sign in as Bo").waitFor();
+  const { text, rows } = await stored(page);
+  expect([text.match(/secret/), rows]).toEqual([null, 0]);
 });

@@ -5,6 +5,7 @@ import { SqliteSaver } from "threadkeep/sqlite";
 import { ask, button, call, expectTranscript, messages, visit } from "../helpers/chat.mjs";
 import { startPostgres, startRedis, startSqlite } from "../helpers/databases.mjs";
 import { startDemo } from "../helpers/demo.mjs";
+import { startStorefront } from "../helpers/storefront.mjs";
 import { expect, test } from "./fixtures.mjs";
 
 const focus = (page) => page.evaluate(() => dispatchEvent(new Event("focus")));
@@ -70,4 +71,24 @@ test("a turn does not wait for sync", async ({ page }) => {
   await page.route(/action=sync/, () => {});
   await visit(page, demo.url);
   await ask(page, "Thanks", /welcome/).finally(() => [demo.stop(), database.stop()]);
+});
+
+test("a request to forget that the server did not hear is refused, and outlasts a sign-out", async ({
+  page,
+  isQuiet: _,
+}) => {
+  const saver = SqliteSaver.fromConnString(":memory:");
+  const front = await startStorefront({ saver });
+  const onServer = () => expect.poll(async () => (await new SyncedConversations(saver).read({ id: "ana" })).length);
+  await ask(await visit(page, front.url), "Hi", "Re: Hi");
+  await onServer().toBe(1);
+  await page.route(/action=sync/, (route) => route.abort());
+  await expect(call(page, "forget")).rejects.toThrow("could not be reached");
+  await call(page, "signOut");
+  await page.unrouteAll();
+  await visit(page, front.url);
+  await onServer().toBe(0);
+  await ask(page, "New", "Re: New");
+  await expect(messages(page)).toHaveCount(2);
+  front.stop();
 });

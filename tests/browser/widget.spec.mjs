@@ -37,6 +37,17 @@ test("Markdown becomes lists, tables, links and code, and 「無料」 is bold",
   await expect(reply.locator("pre")).toHaveText("<b> &amp;");
 });
 
+test("ranges, sizes, addresses and Japanese after a URL read as they were written", async ({ page, front }) => {
+  const plain = "3~5日、離島は7~10日、20*30*40 cm";
+  front.answer = () => streamOf(`${plain} ~~old~~ *new* [Call us](tel:0312) ${front.origin}/helpをご覧ください<br>End`);
+  await ask(
+    await visit(page, front.url),
+    "Hi",
+    `${plain} old new Call us (0312) ${front.origin}/helpをご覧ください End`,
+  );
+  await expect(messages(page).last().locator("del, em, a")).toHaveText(["old", "new", `${front.origin}/help`]);
+});
+
 test("HTML stays text, and nothing leads to a host that the shop did not allow", async ({ page, front }) => {
   const tracking = "https://carrier.example/track?id=1";
   front.shop.order("A1").tracking = { carrier: "Post", code: "1", url: tracking };

@@ -21,6 +21,7 @@ const AROUND = `
   declare const shop: import("threadkeep/server").Shop, handler: (request: Request) => Promise<Response>;
   declare const builder: import("threadkeep").StateGraph<any>, graph: import("threadkeep").CompiledStateGraph;
   declare module "express";
+  declare module "*.wasm";
 `;
 
 test("every sample compiles against the package's types", () => {

@@ -61,7 +61,7 @@ for (const [name, store] of [
       ];
       const call = { step: "cancellation", name: "cancel_order", args: { number: "#a1", items } };
       const again = await post.json("tool", call, { envelope: { conversation: "conversation-2" } });
-      assert.deepEqual([again.receipt.reference, again.isRepeat, again.card], ["R1", true, undefined]);
+      assert.deepEqual([again.receipt.reference, again.repeats.length, again.card], ["R1", 2, undefined]);
       await post("confirm", await cardOf(post, { items: [items[1]] }));
       assert.deepEqual(shop.writes[1].change, { kind: "cancel", items: [{ name: "Mug", quantity: 1 }] });
       assert.notEqual(shop.writes[0].key, shop.writes[1].key);
@@ -128,12 +128,45 @@ for (const [name, store] of [
       );
     });
 
+    test("an unknown write is not repeated past a refusal once it is old, or another has come between", async (t) => {
+      t.mock.timers.enable({ apis: ["Date"], now: Date.now() });
+      const cancelTent = async (post) =>
+        post("confirm", await cardOf(post, { items: [{ name: "Tent", quantity: 1 }] }));
+      // Redis keeps its own time.
+      const cases = [[cancelTent, 1], ...(store() === "memory" ? [[() => t.mock.timers.tick(11 * 60_000), 0]] : [])];
+      for (const [between, writes] of cases) {
+        const { post, shop } = await start(t);
+        t.mock.method(shop.changes, "apply", () => Promise.reject(new Error("Reset.")), { times: 1 });
+        await post("confirm", await cardOf(post));
+        await between(post);
+        shop.changes.quote = () => ({ refused: "It has shipped." });
+        const { card } = await post.json("confirm", await cardOf(post));
+        shop.order = () => null;
+        assert.deepEqual(
+          [card.cause, (await post.json("confirm", card)).card.cause, shop.writes.length],
+          ["unknown", "unknown", writes],
+        );
+      }
+    });
+
+    test("after one of two is cancelled, the same words are a repeat and the whole order is not", async (t) => {
+      const { post, shop } = await start(t);
+      const [mug, items] = [{ id: null, name: "Mug", quantity: 2 }, [{ name: "Mug", quantity: 1 }]];
+      shop.order("A1").items = [mug, { name: "Gone", quantity: 0 }];
+      t.mock.method(shop.changes, "apply", () => ({ reference: `R${mug.quantity--}`, refused: null }));
+      await post("confirm", await cardOf(post, { items }));
+      assert.deepEqual((await post.tool("cancel_order", { number: "A1", items })).repeats, items);
+      const rest = await cardOf(post);
+      assert.deepEqual([rest.items, await post.json("confirm", rest)], [items, { receipt: { reference: "R1" } }]);
+    });
+
     test("a conversation opens one ticket, which keeps what is known apart from what is said", async (t) => {
       const { post, as, shop, requests } = await start(t, { enabled: () => false });
       await post("confirm", await cardOf(post));
       const transcript = [{ from: "assistant", text: "You get $1,000." }];
       const tickets = await Promise.all([1, 2, 3].map(() => post.json("handoff", { transcript })));
       assert.deepEqual(tickets, Array(3).fill({ ticket: { reference: "T2" } }));
+      assert.equal((await post.json("handoff", { transcript, message: "One more thing" })).isOld, true);
       const { verified, unverified } = shop.writes[1].ticket;
       assert.deepEqual(
         [verified.customer.id, verified.orders.map(({ number }) => number), verified.writes[0].reference],

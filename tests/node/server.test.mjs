@@ -281,3 +281,32 @@ test("a bad configuration fails at start and names the setting", () => {
   ])
     assert.throws(() => createHandler({ ...sound, ...change }), named);
 });
+
+test("tokens are counted however a gateway words them, and zeros are no count", async (t) => {
+  const filtered = {
+    choices: [{ delta: { content: "Hi" }, finish_reason: "stop", content_filter_results: { error: { code: "x" } } }],
+  };
+  for (const [usage, isRight] of [
+    [{ prompt_tokens: 9000, completion_tokens: 900, input_tokens: 0, output_tokens: 0 }, (tokens) => tokens === 9900],
+    [{ prompt_tokens: 100, completion_tokens: 10, total_tokens: 700 }, (tokens) => tokens === 700],
+    [{ prompt_tokens: 0, completion_tokens: 0, total_tokens: 0 }, (tokens) => tokens > 1000],
+  ]) {
+    const answer = () =>
+      [filtered, { choices: [], usage }].map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+    const { post, eventsOf } = await startHandler(t, { answer });
+    assert.equal(await (await post("model", STEP)).text(), answer());
+    assert.ok(isRight(eventsOf("model_call")[0].tokens), JSON.stringify(usage));
+  }
+});
+
+test("a day stays that day, whether it is midnight here or in UTC", async (t) => {
+  const { post, shop } = await startHandler(t);
+  const { TZ = "UTC" } = process.env;
+  t.after(() => Object.assign(process.env, { TZ }));
+  for (const zone of ["Asia/Tokyo", "America/Denver"]) {
+    process.env.TZ = zone;
+    Object.assign(shop.order("A1"), { placedOn: new Date(2027, 0, 10), expectedOn: new Date("2027-01-10") });
+    const [{ placedOn, expectedOn }] = (await post.tool("get_order", { number: "A1" })).orders;
+    assert.deepEqual([placedOn, expectedOn], Array(2).fill("January 10, 2027"));
+  }
+});

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { rehearse } from "threadkeep/testing";
 import { smallShop, startHandler } from "../helpers/handler.mjs";
-import { streamOf } from "../helpers/provider.mjs";
+import { chunk, streamOf } from "../helpers/provider.mjs";
 
 const ANA = { headers: { cookie: "ana" } };
 
@@ -179,4 +179,15 @@ test("a rehearsal fails with the cause's reference, or says that there is no car
   const { handler, eventsOf } = await startHandler(t, { answer: (_, response) => void response.writeHead(401).end() });
   await assert.rejects(rehearse(handler, ["Hi"]), ({ message }) => message.includes(eventsOf("failure")[0].reference));
   await assert.rejects(rehearse(handler, [{ confirm: true }]), /no card/);
+});
+
+test("of two changes at once the shopper is told of the one that must wait, and a reply that ran out is marked", async (t) => {
+  const { handler, shop } = await startHandler(t, {
+    answer: scripted("cancellation", once(...["A1", "B1"].map((number) => ["cancel_order", { number }]))),
+  });
+  shop.order("B1").owner = "ana";
+  const [{ note }] = (await rehearse(handler, ["Cancel both"], ANA))[0].replies;
+  assert.deepEqual([note.card.order, note.postponed], ["A1", ["B1"]]);
+  const cut = await startHandler(t, { answer: () => chunk({ content: "You can, unless" }, "length") });
+  assert.equal((await rehearse(cut.handler, ["Can I?"]))[0].replies[0].state, "cut");
 });

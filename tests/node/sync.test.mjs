@@ -76,6 +76,20 @@ for (const [name, startDatabase, Saver] of [
       assert.equal((await push("conversation-2")).isAccepted, true);
     });
 
+    test("a request to forget that comes late spares what has begun since", async (t) => {
+      t.mock.timers.enable({ apis: ["Date"], now: Date.now() });
+      const { ana, synced } = await start(t);
+      for (const id of ["conversation-0", "conversation-1"]) {
+        await ana({ do: "push", row: 0, record: recordOf(id) }, id);
+        t.mock.timers.tick(5000);
+      }
+      await ana({ do: "forget", ageMs: 7000 });
+      assert.deepEqual(
+        (await synced.read({ id: "ana" })).map(({ id }) => id),
+        ["conversation-1"],
+      );
+    });
+
     test("the shop reads, expires and erases, whatever the records hold", async (t) => {
       t.mock.timers.enable({ apis: ["Date"], now: Date.now() });
       const { ana, bo, synced } = await start(t);

@@ -288,3 +288,21 @@ fn card_numbers_are_masked_as_people_type_them() {
         assert_eq!(mask_cards(kept), kept);
     }
 }
+
+#[test]
+fn a_change_confirmed_offline_is_made_though_another_conversation_is_current() {
+    let (world, shop) = (Simulation::new(1), Shop::new());
+    let browser = Browser::new(&world, &shop);
+    let page = browser.open();
+    page.send(CANCEL);
+    page.settled();
+    shop.is_down.set(true);
+    page.answer(true);
+    page.act(page.desk.switch(None));
+    page.settled();
+    assert!(page.desk.view()["isBusy"].is_true());
+    page.die();
+    shop.is_down.set(false);
+    assert!(browser.open().settled().is_empty());
+    assert_eq!(shop.confirmations.get(), 1);
+}

@@ -100,3 +100,49 @@ fn a_server_that_lost_its_log_gets_it_again_and_a_bad_record_is_passed_over() {
     one.send(BOTH[2]);
     assert_eq!(synced([&one, &device(&world, &shop).open()]), BOTH);
 }
+
+#[test]
+fn what_is_written_after_a_deletion_elsewhere_starts_a_new_conversation() {
+    for ms in (0..300).step_by(20) {
+        let (world, shop) = (Simulation::new(ms.into()), Shop::new());
+        let page = device(&world, &shop).open();
+        page.send(BOTH[0]);
+        page.settled();
+        shop.logs.borrow_mut().values_mut().for_each(|log| *log = None);
+        shop.deleted_at.set(Some(world.platform().now() - 1));
+        page.send(BOTH[2]);
+        page.wait(ms);
+        page.desk.refresh();
+        assert_eq!(page.settled(), BOTH[2..], "{ms}");
+        assert_eq!(device(&world, &shop).open().settled(), BOTH[2..], "{ms}");
+    }
+}
+
+#[test]
+fn a_sign_out_in_mid_turn_hands_over_the_question_or_the_confirmation() {
+    for ms in (0..200).step_by(10) {
+        let (world, shop) = (Simulation::new(ms.into()), Shop::new());
+        let move_on = |page: Page| {
+            page.wait(ms);
+            assert!(page.act(page.desk.hand_over()));
+            page.die();
+            device(&world, &shop).open()
+        };
+        let page = device(&world, &shop).open();
+        page.send(CANCEL);
+        let page = move_on(page);
+        assert_eq!(page.settled(), [CANCEL, "(open)"], "{ms}");
+        page.answer(true);
+        assert_eq!(move_on(page).settled(), [CANCEL, "(confirmed)", "R1"], "{ms}");
+    }
+}
+
+#[test]
+fn a_card_that_one_device_declined_and_the_other_confirmed_shows_as_confirmed() {
+    let (world, shop) = (Simulation::new(1), Shop::new());
+    let (one, two) = (device(&world, &shop).open(), device(&world, &shop).open());
+    one.send(CANCEL);
+    synced([&one, &two]);
+    assert!(one.answer(false) && two.answer(true));
+    assert_eq!(synced([&one, &two]), [CANCEL, "(confirmed)", "R1"]);
+}

@@ -11,9 +11,14 @@ import { askShop, digest, type Visit } from "./visit.js";
 
 const QUOTE_MS = 10 * MINUTE_MS;
 
-interface Terms {
+interface Request {
   order: string;
   change: Change;
+  /** It takes all that the order has left. */
+  isWhole: boolean;
+}
+
+interface Terms extends Request {
   quote: Quote;
   /** The shop words its terms in this. */
   locale: string;
@@ -24,15 +29,17 @@ type Result = ReturnType<typeof showReceipt> | Refusal;
 /** Why a card is shown again. */
 type Cause = "changed" | "expired" | "unknown";
 
-export type Outcome = { card: object } | { receipt: Result; isRepeat: boolean } | Refusal;
+export type Outcome = { card: object } | { receipt: Result; repeats?: object[] } | Refusal;
 
-const isRefusal = (given: unknown): given is Refusal => Object(given).refused !== undefined;
+const isRefusal = (given: unknown): given is Refusal => Boolean(Object(given).refused) || Object(given).refused === "";
 
 const changesOf = ({ options }: Visit) => options.shop.changes as NonNullable<Shop["changes"]>;
 
 /** The reason is left out: the same items, asked for in other words, are the same change. */
-const keyOf = ({ visitor }: Visit, order: string, { kind, items }: Change) =>
-  digest(visitor, order, kind, items.map(({ id, name, quantity }) => JSON.stringify([id ?? name, quantity])).sort());
+function keyOf({ visitor }: Visit, { order, change, isWhole }: Request): Promise<string> {
+  const lines = change.items.map(({ id, name, quantity }) => JSON.stringify([id ?? name, quantity]));
+  return digest(visitor, order, change.kind, isWhole, lines.sort());
+}
 
 async function cardOf(visit: Visit, terms: Terms, cause?: Cause): Promise<Outcome> {
   const { order, change, quote } = terms;
@@ -41,21 +48,28 @@ async function cardOf(visit: Visit, terms: Terms, cause?: Cause): Promise<Outcom
   return { card: { ...shown, cause, token } };
 }
 
-async function askTerms(visit: Visit, order: Order, change: Change, locale: string): Promise<Terms | Refusal> {
-  const given = await askShop({ ...visit, locale }, (context) => changesOf(visit).quote(order, change, context));
+async function askTerms(visit: Visit, order: Order, request: Request, locale: string): Promise<Terms | Refusal> {
+  const given = await askShop({ ...visit, locale }, (context) =>
+    changesOf(visit).quote(order, request.change, context),
+  );
   if (isRefusal(given)) return showRefusal(given.refused);
   if (!given || typeof given !== "object") throw new TypeError("changes.quote must give a quote, or { refused }.");
-  const refund = given.refund && { amount: given.refund.amount, currency: given.refund.currency };
-  const { terms } = showQuote(given, locale);
-  return { order: `${order.number}`, change, quote: { refund, terms }, locale };
+  const refund = given.refund ? { amount: given.refund.amount, currency: given.refund.currency } : undefined;
+  return { ...request, quote: { refund, terms: showQuote(given, locale).terms }, locale };
 }
 
-/** Changes nothing. */
-export async function quote(visit: Visit, order: Order, change: Change): Promise<Outcome> {
-  const earlier = await recall<Terms, Result>(visit, await keyOf(visit, `${order.number}`, change));
-  if (earlier?.result) return { receipt: earlier.result, isRepeat: true };
+/** Changes nothing. `asksForAll` means that the shopper named no items. */
+export async function quote(visit: Visit, order: Order, change: Change, asksForAll: boolean): Promise<Outcome> {
+  const count = (items: Change["items"]) => items.reduce((sum, { quantity }) => sum + Number(quantity), 0);
+  const request = { order: `${order.number}`, change, isWhole: count(change.items) === count(order.items) };
+  const earlierAs = async (isWhole: boolean) =>
+    recall<Terms, Result>(visit, await keyOf(visit, { ...request, isWhole }));
+  // Once one of two mugs is cancelled, "one mug" is that change again, and "the whole order" is another.
+  const asPart = await earlierAs(false);
+  const earlier = (request.isWhole && (await earlierAs(true))) || (asksForAll && asPart?.result ? undefined : asPart);
+  if (earlier?.result) return { receipt: earlier.result, repeats: showItems(change.items) };
   if (earlier) return cardOf(visit, earlier.terms, "unknown");
-  const terms = await askTerms(visit, order, change, visit.locale);
+  const terms = await askTerms(visit, order, request, visit.locale);
   return isRefusal(terms) ? terms : cardOf(visit, terms);
 }
 
@@ -63,24 +77,32 @@ export async function confirm(visit: Visit, sent: unknown): Promise<Outcome> {
   const token = await redeem<Terms>(visit, "quote", v.parse(v.object({ token: v.string() }), sent).token);
   if (!token || !visit.options.shop.changes) throw new Refused(403, "bad_token", "This is not one of your quotes.");
   const agreed = token.claims;
-  const key = await keyOf(visit, agreed.order, agreed.change);
+  const [key, orderKey] = [await keyOf(visit, agreed), await digest("order", agreed.order)];
+  const lastQuoted = `last-write:${orderKey}`;
 
-  const outcome = await locked(visit, await digest("order", agreed.order), async (): Promise<Outcome> => {
+  const outcome = await locked(visit, orderKey, async (): Promise<Outcome | undefined> => {
     const earlier = await recall<Terms, Result>(visit, key);
-    if (earlier?.result) return { receipt: earlier.result, isRepeat: false };
+    if (earlier?.result) return { receipt: earlier.result };
     const order = await ownOrder(visit, agreed.order);
+    if (!order && earlier) return undefined;
     if (!order) throw new Refused(403, "bad_token", "This is not one of your orders.");
-    // An attempt that may have gone through is not quoted again: the shop would refuse it as done.
-    if (earlier) return apply(visit, order, earlier.terms, key);
-    const terms = await askTerms(visit, order, agreed.change, agreed.locale);
+    // The shop refuses to quote what it has done, so an attempt that may have gone through is repeated
+    // on its own quote. That holds only while the quote is fresh, and no other change has come between.
+    if (earlier && (await visit.store.get(lastQuoted)) === key) return apply(visit, order, earlier.terms, key);
+    const terms = await askTerms(visit, order, agreed, agreed.locale);
+    const isAsAgreed = !isRefusal(terms) && JSON.stringify(terms.quote) === JSON.stringify(agreed.quote);
+    if (earlier && !isAsAgreed) return undefined;
     if (isRefusal(terms)) return terms;
-    if (JSON.stringify(terms.quote) !== JSON.stringify(agreed.quote)) return cardOf(visit, terms, "changed");
-    return token.isExpired ? cardOf(visit, terms, "expired") : apply(visit, order, terms, key);
+    if (!isAsAgreed) return cardOf(visit, terms, "changed");
+    if (token.isExpired) return cardOf(visit, terms, earlier ? "unknown" : "expired");
+    await visit.store.set(lastQuoted, key, QUOTE_MS);
+    return apply(visit, order, terms, key);
   });
   return outcome ?? cardOf(visit, agreed, "unknown");
 }
 
-async function apply(visit: Visit, order: Order, terms: Terms, key: string): Promise<Outcome> {
+/** `undefined` if the outcome is unknown. */
+async function apply(visit: Visit, order: Order, terms: Terms, key: string): Promise<Outcome | undefined> {
   const { change } = terms;
   const result = await attempt<Result>(
     visit,
@@ -94,14 +116,10 @@ async function apply(visit: Visit, order: Order, terms: Terms, key: string): Pro
   );
   const outcome = !result ? "unknown" : isRefusal(result) ? "refused" : "applied";
   visit.report({ type: "write", order: terms.order, change, key, outcome });
-  if (!result) return cardOf(visit, terms, "unknown");
-  if (isRefusal(result)) return result;
+  if (!result || isRefusal(result)) return result;
+  const write = JSON.stringify({ order: terms.order, change, reference: result.reference });
   await visit.store
-    .push(
-      `writes:${visit.visitor}`,
-      JSON.stringify({ order: terms.order, change, reference: result.reference }),
-      KEEP_WRITES_MS,
-    )
+    .push(`writes:${visit.visitor}`, write, KEEP_WRITES_MS)
     .catch((cause) => visit.report({ type: "failure", cause }));
-  return { receipt: result, isRepeat: false };
+  return { receipt: result };
 }

@@ -48,7 +48,7 @@ export function createHandler(options: HandlerOptions): (request: Request, ...ex
   const { origins = [], onEvent = logTrouble } = options;
   const store = options.store === "memory" ? memoryStore() : options.store;
   const tools = toolsOf(options);
-  const modelCall = modelCalls(options, tools);
+  const modelCall = modelCalls(options, tools, limits.replyTokens);
   const requests = new Limiter(store, "requests", limits.addressRequests, MINUTE_MS);
 
   function report({ var: { reference, visit } }: Context<Env>, happening: Happening): void {

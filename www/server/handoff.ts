@@ -30,25 +30,28 @@ async function whatIsKnown(visit: Visit, passes: string[]): Promise<Ticket["veri
   return { customer, orders, writes: (await store.range(`writes:${visitor}`, 0)).map((write) => JSON.parse(write)) };
 }
 
-export async function handOff(visit: Visit, sent: unknown): Promise<{ ticket: Receipt }> {
+export async function handOff(visit: Visit, sent: unknown): Promise<{ ticket: Receipt; isOld?: boolean }> {
   const { shop } = visit.options;
   if (!shop.handoff) throw new Refused(404, "not_offered", "This shop has no hand-off.");
   const { passes, ...unverified } = v.parse(Request, sent);
   if (!visit.customer && !unverified.email) throw new Refused(400, "bad_request", "email: is required of a guest");
   const key = await digest("ticket", visit.visitor, visit.conversation);
 
-  const ticket = await locked(visit, key, async () => {
-    const earlier = await recall<null, Receipt>(visit, key);
-    if (earlier?.result) return earlier.result;
+  const said = await digest(unverified.email, unverified.message);
+
+  const answer = await locked(visit, key, async () => {
+    const earlier = await recall<string, Receipt>(visit, key);
+    // The shopper must not think that a new note or address has reached anyone.
+    if (earlier?.result) return { ticket: earlier.result, ...(earlier.terms !== said && { isOld: true }) };
     await new Limiter(visit.store, "tickets-visitor", TICKETS_A_VISITOR, HOUR_MS).admit(visit.visitor);
     await new Limiter(visit.store, "tickets-address", TICKETS_AN_ADDRESS, HOUR_MS).admit(visit.address);
     const verified = await whatIsKnown(visit, passes);
-    const opened = await attempt(visit, key, null, async (context) =>
+    const opened = await attempt(visit, key, said, async (context) =>
       showReceipt(await shop.handoff?.({ verified, unverified }, context)),
     );
     if (opened) visit.report({ type: "handoff", ticket: opened.reference });
-    return opened;
+    return opened && { ticket: opened };
   });
-  if (!ticket) throw new Refused(504, "unknown", "The shop did not answer. It is safe to ask again.");
-  return { ticket };
+  if (!answer) throw new Refused(504, "unknown", "The shop did not answer. It is safe to ask again.");
+  return answer;
 }

@@ -38,7 +38,7 @@ const SUMMARISE = "You summarise customer-service conversations in at most 150 w
 
 export interface Step {
   instructions: string;
-  maxTokens: number;
+
   /** A small step has the small model, and no tools. */
   isSmall: boolean;
 }
@@ -48,13 +48,13 @@ export function stepsOf(shopInstructions = ""): Map<string, Step> {
     intent,
     {
       instructions: [GROUND_RULES, shopInstructions, task].filter(Boolean).join("\n\n"),
-      maxTokens: 1000,
+
       isSmall: false,
     },
   ]);
   return new Map([
-    ["classify", { instructions: CLASSIFY, maxTokens: 200, isSmall: true }],
-    ["summarise", { instructions: SUMMARISE, maxTokens: 600, isSmall: true }],
+    ["classify", { instructions: CLASSIFY, isSmall: true }],
+    ["summarise", { instructions: SUMMARISE, isSmall: true }],
     ...specialists,
   ]);
 }

@@ -33,7 +33,11 @@ export interface ModelCall {
 }
 
 /** The function throws a `ValiError` if the page sent anything but a step and its messages. */
-export function modelCalls({ model, instructions }: HandlerOptions, tools: Tool[]): (sent: unknown) => ModelCall {
+export function modelCalls(
+  { model, instructions }: HandlerOptions,
+  tools: Tool[],
+  maxTokens: number,
+): (sent: unknown) => ModelCall {
   const steps = stepsOf(instructions);
   const isAnthropic = model.protocol === "anthropic";
   const Sent = v.strictObject({
@@ -54,7 +58,7 @@ export function modelCalls({ model, instructions }: HandlerOptions, tools: Tool[
 
   return (sent) => {
     const { step, key, turn, messages, mayCallTools } = v.parse(Sent, sent);
-    const { instructions: system, maxTokens, isSmall } = steps.get(step) as Step;
+    const { instructions: system, isSmall } = steps.get(step) as Step;
     const offered = isSmall ? [] : toolsFor(tools, step);
     const choice = mayCallTools ? "auto" : "none";
     const body = isAnthropic

@@ -20,6 +20,8 @@ export interface Limits {
   visitorTokens: number;
   /** Tokens a day for one address. By default half of `dailyTokens`, up to 1,500,000. */
   addressTokens: number;
+  /** The most that a model may write in one call, its reasoning included. By default 1,000. */
+  replyTokens: number;
   /** Requests a minute from one address. By default 600. */
   addressRequests: number;
   /** How long a function of the shop may take. By default 15,000. */
@@ -128,6 +130,7 @@ const Options = v.strictObject({
       v.strictObject({
         visitorTokens: positive,
         addressTokens: positive,
+        replyTokens: v.pipe(positive, v.integer()),
         addressRequests: positive,
         shopTimeoutMs: v.pipe(positive, v.integer(), v.maxValue(25_000)),
         syncedBytes: positive,
@@ -157,6 +160,7 @@ export function checkedLimits(options: HandlerOptions): Limits {
   return {
     visitorTokens: limits.visitorTokens ?? Math.min(dailyTokens / 4, 300_000),
     addressTokens: limits.addressTokens ?? Math.min(dailyTokens / 2, 1_500_000),
+    replyTokens: limits.replyTokens ?? 1000,
     addressRequests: limits.addressRequests ?? 600,
     shopTimeoutMs: limits.shopTimeoutMs ?? 15_000,
     syncedBytes: limits.syncedBytes ?? 20_000_000,

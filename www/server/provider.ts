@@ -6,8 +6,17 @@ import type { Visit } from "./visit.js";
 const OVERFLOW = /context.(length|size|limit)|prompt is too long|maximum number of tokens/i;
 const IS_FINISHED = /"(finish|stop)_reason":\s*"(?!error")[^"]/;
 const SAYS_SOMETHING = /"(content|text)":\s*"(\s|\\n)*(?!\\n)[^"\s]|"tool_(calls":\s*\[\s*\{|use")/;
-const IS_ERROR = /^(event:\s*)?error\b|"error":\s*[{"]/m;
-const TOKEN_COUNT = /"(prompt|completion|input|output|cache_(?:creation|read)_input)_tokens":\s*(\d{1,9})/g;
+const TOKEN_COUNT = /"(prompt|completion|input|output|total|cache_(?:creation|read)_input)_tokens":\s*(\d{1,9})/g;
+
+function isError(event: string): boolean {
+  if (!event.includes("error")) return false;
+  try {
+    // An `error` deeper inside, as in the results of a content filter, is not the reply's.
+    return /^(event:\s*)?error\b/m.test(event) || Boolean(JSON.parse(event.slice(event.indexOf("{"))).error);
+  } catch {
+    return false;
+  }
+}
 
 /** A provider's stream, and what it has turned out to hold. */
 export class ProviderReply {
@@ -44,8 +53,11 @@ export class ProviderReply {
 
   /** A count from a reply that was cut is too low, so there is none. */
   get tokens(): number | undefined {
-    const hasBoth = this.#counts.size >= 2 && this.#isFinished;
-    return hasBoth ? [...this.#counts.values()].reduce((sum, count) => sum + count) : undefined;
+    const count = (kind: string) => this.#counts.get(kind) ?? 0;
+    // Gateways give a count under both protocols' names, often with zeros under one.
+    const input = Math.max(count("prompt"), count("input") + count("cache_creation_input") + count("cache_read_input"));
+    const output = Math.max(count("completion"), count("output"));
+    return this.#isFinished && input > 0 && output > 0 ? Math.max(input + output, count("total")) : undefined;
   }
 
   /** Only whole events are passed on, so that neither a heartbeat nor a cut falls inside one. */
@@ -57,12 +69,12 @@ export class ProviderReply {
       unsent = /\n\r?\n$/.test(events.at(-1) as string) ? "" : (events.pop() as string);
       if (events.length > 0) pass(events.map((event) => this.#vet(event)).join(""));
     }
-    if (/^data:/m.test(unsent) || IS_ERROR.test(unsent)) pass(this.#vet(unsent));
+    if (/^data:/m.test(unsent) || isError(unsent)) pass(this.#vet(unsent));
   }
 
   #vet(raw: string): string {
     const event = redact(this.visit, raw);
-    if (IS_ERROR.test(event)) {
+    if (isError(event)) {
       this.#saysSomething = false;
       this.visit.report({ type: "failure", cause: `The provider failed in mid-reply: ${event.slice(0, 1000)}` });
       const error = { code: OVERFLOW.test(event) ? "context_length_exceeded" : 503, message: "The model failed." };
@@ -71,9 +83,8 @@ export class ProviderReply {
     this.#isFinished ||= IS_FINISHED.test(event);
     this.#saysSomething ||= SAYS_SOMETHING.test(event);
     if (event.includes('"usage"')) {
-      // Gateways give one count under both protocols' names.
       for (const [, kind = "", count] of event.matchAll(TOKEN_COUNT))
-        this.#counts.set({ prompt: "input", completion: "output" }[kind] ?? kind, Number(count));
+        this.#counts.set(kind, Math.max(this.#counts.get(kind) ?? 0, Number(count)));
     }
     return event;
   }

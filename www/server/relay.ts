@@ -12,7 +12,7 @@ const KEEP_REPLY_MS = 5 * MINUTE_MS;
 const CALL_LIMIT_MS = 3 * MINUTE_MS;
 /** A claim that is not renewed in this time belongs to a process that has died. */
 const CLAIM_MS = 10_000;
-const COPY_MS = 150;
+const COPY_MS = 250;
 const POLL_MS = 50;
 /** Few scripts take more than a token for two bytes. */
 const BYTES_A_TOKEN = 2;

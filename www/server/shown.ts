@@ -1,5 +1,6 @@
 // The shop's data as the page and the model see it: only the fields named here, and bounded in size.
 import type { Article, Item, Money, Order, Product, Quote, Receipt } from "./shop.js";
+import { DAY_MS } from "./time.js";
 
 const MAX_TEXT = 400;
 const MAX_ARTICLE = 3000;
@@ -15,8 +16,10 @@ function cut(given: unknown, limit = MAX_TEXT): string | undefined {
 /** Part of a URL leads nowhere, so a long one is left out. */
 const showUrl = (url: unknown) => (typeof url === "string" && url.length <= MAX_URL ? url : undefined);
 
+/** A driver gives a day as midnight, either in UTC or in the server's own zone. */
 function showDate(date: string | Date | undefined, locale: string): string | undefined {
-  return date instanceof Date ? date.toLocaleDateString(locale, { dateStyle: "long", timeZone: "UTC" }) : cut(date);
+  if (!(date instanceof Date)) return cut(date);
+  return date.toLocaleDateString(locale, { dateStyle: "long", timeZone: date.getTime() % DAY_MS ? undefined : "UTC" });
 }
 
 function showMoney(money: Money | undefined, locale: string): string | undefined {

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import type { Backend, LogHead } from "../api/storage/backend.js";
 import { Refused } from "./events.js";
-import { append, bury, buryAll, isMarker, prefixOf, sizeOf } from "./synced.js";
+import { append, bury, buryAll, isMarker, prefixOf, summaryOf } from "./synced.js";
 import type { Visit } from "./visit.js";
 
 /** Markers count too. */
@@ -14,7 +14,8 @@ const ROW_COST = 200;
 
 const Row = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(2 ** 31));
 const Request = v.variant("do", [
-  v.object({ do: v.picklist(["list", "delete", "forget"]) }),
+  v.object({ do: v.picklist(["list", "delete"]) }),
+  v.object({ do: v.literal("forget"), ageMs: v.optional(v.pipe(v.number(), v.minValue(0)), 0) }),
   v.object({ do: v.literal("pull"), row: Row }),
   v.object({
     do: v.literal("push"),
@@ -33,7 +34,7 @@ const describe = (head: LogHead | undefined) =>
 async function checkRoom({ visitor, limits }: Visit, backend: Backend, log: string, bytes: number): Promise<void> {
   const logs = await backend.list({ prefix: prefixOf(visitor) });
   const live = logs.filter(({ head }) => !isMarker(head));
-  const used = live.reduce((sum, { head }) => sum + sizeOf(head) + head.end.row * ROW_COST, 0);
+  const used = live.reduce((sum, { head }) => sum + summaryOf(head).bytes + head.end.row * ROW_COST, 0);
   const full = new Refused(413, "sync_full", "This customer has synced as much as is allowed.");
   if (bytes > 0 && used + bytes + ROW_COST > limits.syncedBytes) throw full;
   if (logs.length < MAX_LOGS || logs.some((each) => each.log === log)) return;
@@ -78,7 +79,7 @@ export async function sync(visit: Visit, sent: unknown): Promise<object> {
       await bury(backend, log);
       return {};
     case "forget":
-      await buryAll(backend, visit.visitor);
+      await buryAll(backend, visit.visitor, request.ageMs);
       return {};
   }
 }

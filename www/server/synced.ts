@@ -27,18 +27,20 @@ const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
 /** @internal */
 export const prefixOf = (visitor: string) => `${ALL}${visitor}/`;
 
-/** @internal A head's summary is the size of its rows. A deleted conversation's is empty. */
+/** @internal A head's summary is the size of its rows, and when it began. A deleted conversation's is empty. */
 export const isMarker = ({ summary }: LogHead) => summary.length === 0;
 
 /** @internal */
-export const sizeOf = ({ summary }: LogHead) => Number(decoder.decode(summary));
+export const summaryOf = ({ summary }: LogHead): { bytes: number; created: number } =>
+  JSON.parse(decoder.decode(summary));
 
 const newEnd = () => ({ incarnation: Math.floor(Math.random() * 2 ** 53), row: 0 });
 
 /** @internal False if the log has moved on from `head`. */
 export function append(backend: Backend, log: string, head: LogHead | undefined, row: Uint8Array): Promise<boolean> {
   const end = head?.end ?? newEnd();
-  const summary = encoder.encode(`${(head ? sizeOf(head) : 0) + row.length}`);
+  const { bytes, created } = head ? summaryOf(head) : { bytes: 0, created: Date.now() };
+  const summary = encoder.encode(JSON.stringify({ bytes: bytes + row.length, created }));
   const next = { end: { ...end, row: end.row + 1 }, first: 0, updated: Date.now(), summary };
   return backend.write({ log, expect: head?.end, rows: [row], head: next });
 }
@@ -58,9 +60,10 @@ export async function bury(backend: Backend, log: string): Promise<void> {
   }
 }
 
-/** @internal */
-export async function buryAll(backend: Backend, visitor: string): Promise<void> {
-  for (const { log } of await liveLogs(backend, visitor)) await bury(backend, log);
+/** @internal A request that was delayed by `ageMs` spares the conversations that have begun since. */
+export async function buryAll(backend: Backend, visitor: string, ageMs = 0): Promise<void> {
+  for (const { log, head } of await liveLogs(backend, visitor))
+    if (ageMs === 0 || summaryOf(head).created <= Date.now() - ageMs) await bury(backend, log);
 }
 
 async function liveLogs(backend: Backend, visitor: string): Promise<LogEntry[]> {

@@ -96,19 +96,24 @@ const Wanted = v.object({
 
 /** The order's own lines, or why the request does not fit them. */
 function linesOf(order: Order, wanted: v.InferOutput<typeof Wanted>[]): Item[] | string {
-  const plain = (text: unknown) => `${text}`.normalize("NFKC").trim().toLowerCase();
-  const counts = new Map<Item, number>(wanted.length > 0 ? [] : order.items.map((line) => [line, line.quantity]));
-  for (const { name, quantity } of wanted) {
-    const byId = order.items.filter(({ id }) => id !== undefined && plain(id) === plain(name));
-    const [line, other] = byId.length > 0 ? byId : order.items.filter((each) => plain(each.name) === plain(name));
-    if (!line) return `The order has no "${name}".`;
-    if (other?.id !== undefined) return `Several lines are named "${name}". Give the id of the one that is meant.`;
-    counts.set(line, (counts.get(line) ?? 0) + quantity);
+  const plain = (text: unknown) => `${text ?? ""}`.normalize("NFKC").trim().toLowerCase();
+  const lines = order.items.filter(({ quantity }) => quantity > 0);
+  const counts = new Map<Item, number>(wanted.length > 0 ? [] : lines.map((line) => [line, Number(line.quantity)]));
+  for (let { name, quantity } of wanted) {
+    const byId = lines.filter(({ id }) => plain(id) && plain(id) === plain(name));
+    const named = byId.length > 0 ? byId : lines.filter((line) => plain(line.name) === plain(name));
+    if (named.length > 1 && named.every(({ id }) => plain(id)))
+      return `Several lines are named "${name}". Give the id of the one that is meant.`;
+    for (const line of named) {
+      const had = counts.get(line) ?? 0;
+      const taken = Math.min(quantity, line.quantity - had);
+      if (taken > 0) counts.set(line, had + taken);
+      quantity -= taken;
+    }
+    if (quantity > 0) return `The order does not have ${named.length > 0 ? "so many of " : ""}"${name}".`;
   }
   if (counts.size > MAX_ITEMS) return `A person must handle a change to more than ${MAX_ITEMS} lines.`;
-  const excess = [...counts].find(([line, count]) => count > line.quantity)?.[0];
-  if (excess) return `The order has only ${excess.quantity} of "${excess.name}".`;
-  return [...counts].map(([{ id, name }, quantity]) => ({ ...(id !== undefined && { id }), name, quantity }));
+  return [...counts].map(([{ id, name }, quantity]) => ({ ...(plain(id) && { id }), name, quantity }));
 }
 
 const changeTool = (name: string, kind: Change["kind"], step: string): Tool => ({
@@ -128,7 +133,12 @@ const changeTool = (name: string, kind: Change["kind"], step: string): Tool => (
       if (!order) return { error: MISSING, number: args.number };
       const items = linesOf(order, args.items ?? []);
       if (typeof items === "string") return { error: items, orders: [showOrder(order, visit.locale)] };
-      const outcome = await quote(visit, order, { kind, items, ...(args.reason && { reason: args.reason }) });
+      const outcome = await quote(
+        visit,
+        order,
+        { kind, items, ...(args.reason && { reason: args.reason }) },
+        !args.items?.length,
+      );
       return { ...outcome, number: `${order.number}` };
     },
   ),

@@ -22,7 +22,7 @@ export interface ShownOrder {
   total?: string;
   expectedOn?: string;
   deliveredOn?: string;
-  tracking?: { carrier: string; code: string; url?: string };
+  tracking?: { carrier?: string; code?: string; url?: string };
 }
 
 export interface ShownReceipt {
@@ -47,9 +47,14 @@ export interface Note {
   order?: string | ShownOrder;
   card?: ConfirmationCard;
   receipt?: ShownReceipt;
-  isRepeat?: boolean;
+  /** The items of a change that was made before, and so not again. The receipt is the earlier one. */
+  repeats?: ShownItem[];
+  /** Other orders that were asked for at the same time. */
+  postponed?: string[];
   refused?: string;
   ticket?: ShownReceipt;
+  /** The ticket was open already, and nothing was added to it. */
+  isOld?: boolean;
 }
 
 export interface Bubble {
@@ -57,7 +62,7 @@ export interface Bubble {
   text: string;
   isShopper?: boolean;
   /** The last four are a confirmation card's. */
-  state?: "unsent" | "writing" | "stopped" | "open" | "confirmed" | "declined" | "closed";
+  state?: "unsent" | "writing" | "stopped" | "cut" | "open" | "confirmed" | "declined" | "closed";
   note?: Note;
   products?: ShownProduct[];
   orders?: ShownOrder[];

@@ -40,7 +40,15 @@ function orderParts(order: ShownOrder, { words, links }: CardContext): Child[] {
       [words.total, order.total],
       [words.expected, !order.deliveredOn && order.expectedOn],
       [words.delivered, order.deliveredOn],
-      [words.tracking, tracking && links.anchor(tracking.url, undefined, `${tracking.carrier} ${tracking.code}`)],
+      [
+        words.tracking,
+        tracking &&
+          links.anchor(
+            tracking.url,
+            undefined,
+            [tracking.carrier, tracking.code].filter(Boolean).join(" ") || words.tracking,
+          ),
+      ],
     ),
   ];
 }
@@ -86,16 +94,25 @@ function done(title: string, { reference, message }: ShownReceipt, words: String
   ];
 }
 
-/** The content of a note's card. */
-export function noteParts(bubble: Bubble, note: Note, context: CardContext): Child[] {
+function outcome(bubble: Bubble, note: Note, context: CardContext): Child[] {
   const { words } = context;
   const about = (text: string) => format(text, { order: note.order });
+  const earlier = (receipt: ShownReceipt) => line("quiet", format(words.reference, receipt));
   if (note.card) return confirmation(bubble, note.card, context);
-  if (note.ticket) return done(words.personDone, note.ticket, words);
+  if (note.ticket)
+    return note.isOld
+      ? [line("", words.personAlready), earlier(note.ticket)]
+      : done(words.personDone, note.ticket, words);
   if (typeof note.order === "object") return orderParts(note.order, context);
   if (!note.receipt) return [line("title", about(words.refused)), line("", note.refused)];
-  const title = about(note.kind === "cancel" ? words.cancelled : words.returned);
-  return [...done(title, note.receipt, words), line("quiet", note.isRepeat && words.alreadyDone)];
+  if (note.repeats) return [line("title", about(words.alreadyDone)), itemList(note.repeats), earlier(note.receipt)];
+  return done(about(note.kind === "cancel" ? words.cancelled : words.returned), note.receipt, words);
+}
+
+/** The content of a note's card. */
+export function noteParts(bubble: Bubble, note: Note, context: CardContext): Child[] {
+  const postponed = note.postponed && format(context.words.postponed, { orders: note.postponed.join(", ") });
+  return [...outcome(bubble, note, context), line("quiet", postponed)];
 }
 
 /** A bubble in words alone, for a screen reader, an event or a file. */

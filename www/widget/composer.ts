@@ -10,6 +10,11 @@ const SHORTEST_CARD = 13;
 
 export const isComposing = (event: KeyboardEvent) => event.isComposing || event.keyCode === COMPOSING_KEY_CODE;
 
+interface Owner {
+  visitor: string | undefined;
+  erasures: number;
+}
+
 /** The box in which the shopper writes, and its draft. */
 export class Composer {
   readonly #input = element("textarea", { rows: "1", dir: "auto", enterkeyhint: "send", part: "input" });
@@ -18,7 +23,9 @@ export class Composer {
   readonly element: HTMLFormElement;
   /** Sent, but not yet saved. They count as part of the draft until they are. */
   readonly #sending: string[] = [];
-  #owner: { visitor: string | undefined; erasures: number } = { visitor: undefined, erasures: 0 };
+  #owner: Owner = { visitor: undefined, erasures: 0 };
+  /** The draft while its owner is in doubt, in case storage has not kept it. */
+  #putAside: (Owner & { text: string }) | undefined;
 
   constructor(
     readonly session: () => Session,
@@ -55,22 +62,21 @@ export class Composer {
   }
 
   show(canStop: boolean): void {
-    const { identity, erasures, kept, isInDoubt } = this.session();
+    const { visitor, erasures, kept, draftKey } = this.session();
     if (!canStop && this.#stop.matches(":focus")) this.focus();
     this.#stop.hidden = !canStop;
-    this.#input.classList.toggle("veiled", isInDoubt);
     const was = this.#owner;
-    if (was.visitor === identity?.visitor && was.erasures === erasures) return;
-    this.#owner = { visitor: identity?.visitor, erasures };
-    // What was typed before anyone was known belongs to whoever is there now.
+    if (was.visitor === visitor && was.erasures === erasures) return;
+    this.#owner = { visitor, erasures };
+    if (was.visitor !== undefined) this.#putAside = { ...was, text: this.#input.value };
+    const aside =
+      this.#putAside?.visitor === visitor && this.#putAside?.erasures === erasures ? this.#putAside.text : undefined;
+    // What was typed while no one was known belongs to whoever is there now.
     const typed = was.visitor === undefined ? this.#input.value : "";
-    this.#input.value = typed || (kept?.get<string>(this.#key) ?? "");
+    const draft = visitor === undefined ? "" : (aside ?? kept?.get<string>(draftKey));
+    if (!typed || (draft && draft !== typed)) this.#input.value = [draft, typed].filter(Boolean).join("\n");
     this.#fit();
     if (typed || this.#sending.length > 0) this.#changed();
-  }
-
-  get #key(): string {
-    return `draft:${this.session().name}`;
   }
 
   focus(): void {
@@ -91,11 +97,12 @@ export class Composer {
 
   #changed(): void {
     this.#fit();
-    const { kept, desk } = this.session();
+    const { kept, desk, visitor, draftKey } = this.session();
+    if (visitor === undefined || visitor !== this.#owner.visitor) return;
     const draft = [...this.#sending, this.#input.value].filter(Boolean).join("\n");
     // Until the wasm is there to find card numbers, whatever could be one is not saved.
-    if (desk) kept?.set(this.#key, maskCards(draft));
-    else if ((draft.match(/\p{Nd}/gu)?.length ?? 0) < SHORTEST_CARD) kept?.set(this.#key, draft);
+    if (desk) kept?.set(draftKey, maskCards(draft));
+    else if ((draft.match(/\p{Nd}/gu)?.length ?? 0) < SHORTEST_CARD) kept?.set(draftKey, draft);
   }
 
   async #submit(): Promise<void> {
@@ -108,9 +115,11 @@ export class Composer {
       () => false,
     );
     this.#sending.splice(this.#sending.indexOf(text), 1);
-    if (visitor !== undefined && visitor !== this.#owner.visitor) return;
+    // A text that failed is not handed to the next visitor.
+    const isAnother = visitor !== undefined && this.#owner.visitor !== undefined && visitor !== this.#owner.visitor;
+
     // What could not be saved goes back to where it was typed.
-    if (!isSaved) this.#input.value = [text, this.#input.value].filter(Boolean).join("\n");
+    if (!isSaved && !isAnother) this.#input.value = [text, this.#input.value].filter(Boolean).join("\n");
     this.#changed();
   }
 }

@@ -82,9 +82,9 @@ export class Footer {
   openHandOff(): void {
     const { session, words } = this.owner;
     const handOff = async (email: string, message: string) => {
-      const { reference } = await (await session.opened()).act("handOff", email, message);
+      const { ticket, isOld } = await (await session.opened()).act("handOff", email, message);
       session.noteActivity();
-      this.owner.host.emit("handoff", { reference });
+      if (!isOld) this.owner.host.emit("handoff", { reference: ticket.reference });
     };
     fill(
       this.#form,
@@ -119,7 +119,7 @@ export class Footer {
     const needsPerson =
       last?.offer === "handoff" ||
       last?.note?.refused !== undefined ||
-      last?.note?.isRepeat ||
+      last?.note?.repeats ||
       last?.note?.card?.cause === "unknown";
     if (last) return Boolean(needsPerson) && element("div", { class: "offers" }, this.#handOffButton(words));
     const usual = SUGGESTIONS.filter(([tool]) => session.identity?.tools.includes(tool)).map(([, key]) => words[key]);

@@ -1,4 +1,5 @@
 // The launcher. Everything else loads when a visitor shows interest, or has a reply still to come.
+import { urls } from "#wasm";
 import { button, element, icon, sheetOf } from "./dom.js";
 import type { Inspected } from "./inspect.js";
 import { inBrowser, inTab } from "./kept.js";
@@ -17,6 +18,19 @@ const PARKED_MS = 5000;
 
 /** The panels of elements that have just left the page, for whichever takes their place. */
 const parked = new Map<string, { panel: Panel; isOpen: boolean }>();
+
+let wasm: Promise<Response> | undefined;
+
+/** The wasm is the larger download, so it does not wait for the script that needs it. */
+async function loadPanel() {
+  const isFirst = !wasm;
+  wasm ??= (async () => fetch(urls.whole()))();
+  wasm.catch(() => {});
+  const loaded = await import("./panel.js");
+  // The session reports a failure, and tries again.
+  if (isFirst) loaded.ready({ wasm }).catch(() => {});
+  return loaded;
+}
 
 // A server that renders the page imports this too, and has no HTMLElement.
 const Base = (globalThis.HTMLElement ?? Object) as unknown as new () => HTMLElement & ChatProperties;
@@ -52,7 +66,7 @@ export class ThreadkeepChat extends Base {
     this.#root.adoptedStyleSheets = [sheetOf(css)];
     this.#root.append(this.#launcher, this.#badge);
     for (const type of ["pointerenter", "focus"])
-      this.#launcher.addEventListener(type, () => [this.#label(), import("./panel.js").catch(() => {})], {
+      this.#launcher.addEventListener(type, () => [this.#label(), loadPanel().catch(() => {})], {
         once: true,
       });
   }
@@ -116,13 +130,11 @@ export class ThreadkeepChat extends Base {
   }
 
   #set(name: string, value: unknown): void {
-    const was = this.#values.get(name);
     this.#values.set(name, value);
     this.#label();
     void this.#quietly(async () => {
       this.#panel?.configure();
-      // A framework makes a new function at each render, which is no sign of a new visitor.
-      if (name === "token" && value !== was && typeof (was && value) !== "function") await this.#panel?.session.check();
+      if (name === "token") await this.#panel?.session.noticeToken();
     });
   }
 
@@ -147,16 +159,22 @@ export class ThreadkeepChat extends Base {
     (await this.#show(true)).prefill(`${text ?? ""}`);
   }
 
+  /** Asks the server who is there. A single-page shop calls it after a sign-in. */
+  async refresh(): Promise<void> {
+    await this.#panel?.session.resume(true);
+  }
+
   /** Erases the customer's conversations from this browser. Call it as they sign out, and wait for it. */
   async signOut(): Promise<void> {
     await this.close();
-    if (this.#panel || inBrowser(this.url).get("customer")) await (await this.#load()).session.signOut();
+    const mayHaveData = inBrowser(this.url).get("customer") || inTab(this.url).get("guestWasActive");
+    if (this.#panel || mayHaveData) await (await this.#load()).session.signOut();
     inTab(this.url).clear();
   }
 
-  /** Erases the visitor's conversations, drafts and memory, here and wherever they are synced. */
+  /** Erases the visitor's conversations, drafts and memory, here and wherever they are synced. Rejects if the server could not be told. */
   async forget(): Promise<void> {
-    await (await this.#load()).session.forget();
+    await (await this.#load()).session.delete(undefined);
   }
 
   /** The support graph and the current thread, for `<threadkeep-inspector>`. */
@@ -190,7 +208,7 @@ export class ThreadkeepChat extends Base {
 
   async #load(): Promise<Panel> {
     if (this.#panel) return this.#panel;
-    const { Panel } = await import("./panel.js");
+    const { Panel } = await loadPanel();
     if (!this.isConnected) throw new Error("The element is not in the page.");
     if (this.#panel) return this.#panel;
     const panel = new Panel(this);

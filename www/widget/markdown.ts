@@ -1,6 +1,6 @@
 // A reply's Markdown as DOM nodes. HTML in it stays text.
 import { characterEntitiesHtml4 } from "character-entities-html4";
-import { Marked, type MarkedToken, type Token, type Tokens } from "marked";
+import { Marked, type MarkedToken, type Token, Tokenizer, type Tokens } from "marked";
 import cjkFriendly from "marked-cjk-friendly";
 import { type Child, element, fill } from "./dom.js";
 import type { Links } from "./links.js";
@@ -8,9 +8,23 @@ import type { Links } from "./links.js";
 /** Several times the longest reply that the server allows. Past it, parsing could stall the page. */
 const MAX_PARSED = 20_000;
 
+// An override gives `false` for the usual reading, and `undefined` for none.
 const marked = new Marked({ gfm: true, breaks: true }, cjkFriendly(), {
-  // With no HTML, what follows a tag is still Markdown.
-  tokenizer: { html: () => undefined, tag: () => undefined },
+  tokenizer: {
+    // With no HTML, what follows a tag is still Markdown. A table's cell has no other way to break a line.
+    html: () => undefined,
+    tag(source) {
+      const raw = source.match(/^<br\s*\/?>/i)?.[0];
+      return raw ? ({ type: "br", raw } as never) : undefined;
+    },
+    // 3~5 days is a range, and 20*30*40 a size.
+    del: (source) => (source.startsWith("~~") ? false : undefined),
+    emStrong: (source, _masked, before = "") => (/^\d\*\d/.test(before + source.slice(0, 2)) ? undefined : false),
+    // Japanese has no space to end a URL with.
+    url(source) {
+      return Tokenizer.prototype.url.call(this, source.match(/^[!-~]*/)?.[0] ?? "");
+    },
+  },
 });
 
 function decode(text: string): string {
@@ -68,8 +82,14 @@ function node(token: MarkedToken, links: Links): Child[] {
       return [element("pre", { class: "wide", tabindex: "0" }, element("code", {}, token.text))];
     case "codespan":
       return [element("code", {}, token.text)];
-    case "link":
-      return [links.anchor(decode(token.href), undefined, ...inner())];
+    case "link": {
+      // It is not clickable, so the address itself must show.
+      const address = token.href.match(/^(?:mailto|tel):([^?]+)/i)?.[1];
+      return [
+        links.anchor(decode(token.href), undefined, ...inner()),
+        address && !token.text.includes(address) && ` (${address})`,
+      ];
+    }
     case "image":
       return [links.image(decode(token.href), token.text) ?? token.text];
     case "escape":

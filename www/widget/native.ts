@@ -20,6 +20,8 @@ export interface View {
   failure?: Failure;
   /** Why the conversation is in memory only. */
   unsaved?: string;
+  /** Some conversation, this one or another, has work in hand. */
+  isBusy?: boolean;
 }
 
 export interface Page {
@@ -49,6 +51,7 @@ export interface DeskSettings {
   /** Without one, conversations are kept in memory. */
   database?: string;
   guestDatabase?: string | undefined;
+  deletions?: object | undefined;
   name?: string;
   expireAfterMs?: number | undefined;
 }
@@ -69,11 +72,12 @@ interface Actions {
   answer(card: string, isConfirmed: boolean): null;
   stop(): null;
   lookUp(number: string, email: string): boolean;
-  handOff(email: string, message: string): ShownReceipt;
+  handOff(email: string, message: string): { ticket: ShownReceipt; isOld?: boolean };
   rate(message: string, rating: "up" | "down"): null;
   switch(conversation?: string): null;
   delete(conversation?: string): null;
-  sync(): null;
+  tellDeletions(): null;
+  handOver(): null;
   rerun(thread: string, checkpoint: string | undefined, answers: unknown): null;
 }
 

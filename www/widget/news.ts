@@ -67,7 +67,7 @@ export class News {
     // The next page loads the chat unasked if there is something to finish or to tell.
     inBrowser(session.endpoint).set(
       `isDue:${session.name}`,
-      Boolean(view.activity) || total > saved || this.#unread > 0,
+      view.isBusy || total > saved || this.#unread > 0 || session.owesDeletions,
     );
   }
 

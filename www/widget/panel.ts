@@ -1,5 +1,5 @@
 // The open chat: it joins the session's desk to the parts that draw it.
-import { preload } from "../api/wasm.js";
+import { ready } from "../api/wasm.js";
 import type { Bubble } from "./bubble.js";
 import { plainText } from "./cards.js";
 import { Composer } from "./composer.js";
@@ -26,8 +26,7 @@ import type { Host } from "./types.js";
 const sheet = sheetOf(panelCss + messagesCss);
 const RECENT_BUBBLES = 4;
 
-// This file is loaded when a visitor shows interest, and the wasm is needed next.
-preload("whole");
+export { ready };
 
 export class Panel {
   session!: Session;
@@ -52,7 +51,7 @@ export class Panel {
     open: (id) => this.attempt(this.session.desk?.act("switch", id).then(() => this.#showList(false))),
     delete: (id) => this.attempt(this.#delete(id)),
     download: () => this.#download(),
-    forget: () => this.attempt(this.session.forget().then(() => this.#showList(false))),
+    forget: () => this.attempt(this.session.delete(undefined).finally(() => this.#showList(false))),
   });
   readonly #news = new News(
     (start, end) => this.#page(start, end)[0],
@@ -85,6 +84,10 @@ export class Panel {
   constructor(public host: Host) {
     const { signal } = this.#ended;
     this.#latest.classList.add("latest");
+    // The shopper comes back from the page, where they may have signed in or out.
+    this.#frame.element.addEventListener("focusin", ({ relatedTarget }) => {
+      if (!this.#frame.element.contains(relatedTarget as Node | null)) void this.session.resume(false);
+    });
     const languages = new MutationObserver(() => this.configure());
     languages.observe(document.documentElement, { attributeFilter: ["lang"] });
     signal.addEventListener("abort", () => languages.disconnect());
@@ -131,8 +134,10 @@ export class Panel {
   }
 
   show(isOpen: boolean): void {
+    // In a single-page shop, someone else may have signed in while the panel was closed.
+    if (isOpen) void this.session.resume(this.#frame.element.hidden as boolean);
+    else if (!this.session.desk) void this.session.check();
     this.#frame.element.hidden = !isOpen;
-    if (!this.session.desk) void this.session.check();
     this.#draw();
     this.#transcript.scrollToEnd();
   }
@@ -274,7 +279,11 @@ export class Panel {
       ? troubleOf(failure)
       : activity === "offline"
         ? "offline"
-        : unsaved && troubleOf({ code: unsaved });
+        : unsaved
+          ? troubleOf({ code: unsaved })
+          : session.wasSignedOut
+            ? "signedOut"
+            : undefined;
     if (trouble === this.#noticed) return;
     this.#noticed = trouble;
     const reload = trouble === "outdated" && button({ class: "secondary" }, () => location.reload(), words.reload);
@@ -289,8 +298,8 @@ export class Panel {
   }
 
   async #delete(id: string): Promise<void> {
-    await this.session.desk?.act("delete", id);
     for (const kind of ["seen", "ratings"]) this.session.kept?.set(`${kind}:${id}`, undefined);
+    await this.session.delete(id);
   }
 
   #download(): void {

@@ -38,8 +38,9 @@ export class Row {
 
     while (article.nextSibling) article.nextSibling.remove();
     const label =
-      (state === "unsent" || state === "stopped") && element("p", { class: `label ${state}` }, words[state]);
-    const actions = kind === "assistant" && !state && this.#actions(bubble, context);
+      (state === "unsent" || state === "stopped" || state === "cut") &&
+      element("p", { class: `label ${state}` }, words[state]);
+    const actions = kind === "assistant" && (!state || state === "cut") && this.#actions(bubble, context);
     this.element.append(...element("div", {}, ...findings(bubble, context), label, actions).childNodes);
   }
 

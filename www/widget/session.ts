@@ -1,16 +1,22 @@
 // Asks the server who is there, and keeps that visitor's desk open.
 import { ready } from "../api/wasm.js";
 import { RELEASE } from "../server/release.js";
-import { inBrowser, inTab, type Kept } from "./kept.js";
-import { Desk, type Failure, type Identity } from "./native.js";
+import type { Kept } from "./kept.js";
+import { failure, Line } from "./line.js";
+import { Desk, type DeskListener, type Failure, type Identity } from "./native.js";
 import type { Host } from "./types.js";
+import { GUEST, Visitors } from "./visitors.js";
 
-const GUEST = "guest";
-const SESSION_TIMEOUT_MS = 15_000;
+const FIRST_CHECK_MS = 15_000;
+/** A tab that knows who was last there gives up sooner, and takes itself to be offline. */
+const LATER_CHECK_MS = 5000;
 const CHECK_AGAIN_MS = 5000;
-const GUEST_CARRIES_ON_MS = 30 * 60_000;
-const SYNC_BEFORE_SIGN_OUT_MS = 3000;
+/** How long a message waits for a check that is only a precaution. */
+const PRECAUTION_MS = 1000;
+const HAND_OVER_MS = 5000;
 const DAY_MS = 24 * 60 * 60_000;
+/** Stands for every conversation, as in `src/chat/sync.rs`. */
+const EVERYTHING = "everything";
 
 export interface SessionListener {
   /** The visitor, the desk or the trouble has changed. */
@@ -20,69 +26,82 @@ export interface SessionListener {
 
 type Gossip = { isSignedOut: true } | { visitor: string; isForgotten?: true; gossip?: object };
 
-const randomId = () => crypto.getRandomValues(new BigUint64Array(2)).join("-");
-const failure = (code: string, message: string) => Object.assign(new Error(message), { code });
+const atMost = (ms: number, work: Promise<unknown> | undefined) =>
+  Promise.race([work, new Promise((resolve) => setTimeout(resolve, ms))]);
 
 export class Session {
   identity: Identity | undefined;
   desk: Desk | undefined;
   /** Why there is no desk, or why it cannot reach the server. */
   trouble: Failure | undefined;
-  /** A page from the back/forward cache may be showing someone who has since left. */
+  /** The visitor may have changed, so nothing of theirs is shown. */
   isInDoubt = false;
+  /** The customer's session ended by itself, with their conversation in view. */
+  wasSignedOut = false;
   /** Counts the times that the visitor's drafts were erased. */
   erasures = 0;
   readonly endpoint: string;
   readonly name: string;
-  readonly #tab: Kept;
-  readonly #browser: Kept;
+  readonly #line: Line;
+  readonly #visitors: Visitors;
   readonly #ended = new AbortController();
   #channel: BroadcastChannel | undefined;
   #checking: Promise<void> | undefined;
   #checks = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
+  /** After a sign-out the shop's session may live a moment longer, and a check would bring everything back. */
+  #isDormant = false;
 
   constructor(
     readonly host: () => Host,
     readonly listener: SessionListener,
   ) {
     [this.endpoint, this.name] = [host().url, host().thread ?? ""];
-    [this.#tab, this.#browser] = [inTab(this.endpoint), inBrowser(this.endpoint)];
-    const on = (event: string, hear: (event: PageTransitionEvent) => void) =>
-      addEventListener(event, hear as EventListener, { signal: this.#ended.signal });
+    [this.#line, this.#visitors] = [new Line(host, this.endpoint), new Visitors(this.endpoint)];
+    const on = (event: string, hear: () => void) => addEventListener(event, hear, { signal: this.#ended.signal });
     // Someone else may have signed in meanwhile, in another tab or on a later page.
-    for (const event of ["focus", "online", "visibilitychange"]) on(event, () => document.hidden || this.check());
-    on("pageshow", ({ persisted }) => persisted && this.#resume());
+    for (const event of ["focus", "online", "visibilitychange"])
+      on(event, () => document.hidden || this.#isDormant || this.check());
+    on("pageshow", () => {
+      if (this.#channel) return;
+      this.#listen();
+      if (!this.#isDormant) void this.check();
+    });
     // A message to a page in the back/forward cache would evict it.
     on("pagehide", () => {
-      this.#channel?.close();
-      this.#channel = undefined;
+      this.#stopListening();
       this.isInDoubt = true;
       listener.changed();
     });
     this.#listen();
   }
 
+  get visitor(): string | undefined {
+    return this.isInDoubt ? undefined : this.identity?.visitor;
+  }
+
   get isGuest(): boolean {
     return this.identity?.visitor === GUEST;
   }
 
-  /** This visitor's small values, such as the draft. */
   get kept(): Kept | undefined {
-    return this.identity && this.#browser.within(this.identity.visitor);
+    return this.identity && this.#visitors.keptOf(this.identity.visitor);
+  }
+
+  get draftKey(): string {
+    return `draft:${this.name}`;
   }
 
   get database(): string | undefined {
-    return this.identity && this.#databaseOf(this.identity.visitor);
+    return this.identity && this.#visitors.databaseOf(this.identity.visitor);
   }
 
-  /** Each visitor has databases of their own, so one cannot come across another's chat. */
-  #databaseOf(visitor: string): string {
-    return `chat:${this.endpoint}:${visitor}`;
+  get owesDeletions(): boolean {
+    return Boolean(this.identity && this.#visitors.deletionsOf(this.identity.visitor));
   }
 
   #listen(): void {
-    this.#channel ??= new BroadcastChannel(`threadkeep:chat:${this.endpoint}`);
+    this.#channel = new BroadcastChannel(`threadkeep:chat:${this.endpoint}`);
     this.#channel.onmessage = ({ data }: MessageEvent<Gossip>) => {
       if ("isSignedOut" in data) return this.isGuest || this.#leave();
       if (data.visitor !== this.identity?.visitor) return;
@@ -92,58 +111,61 @@ export class Session {
     };
   }
 
+  #stopListening(): void {
+    this.#channel?.close();
+    this.#channel = undefined;
+  }
+
   #tell(gossip: Gossip): void {
     this.#channel?.postMessage(gossip);
   }
 
-  #resume(): void {
-    this.#listen();
-    void this.check();
+  /** The shopper has turned to the chat. */
+  resume(isInDoubt: boolean): Promise<void> {
+    this.#isDormant = false;
+    if (isInDoubt && this.identity) this.isInDoubt = true;
+    this.listener.changed();
+    return (!(isInDoubt && this.identity) && this.#checking) || this.check();
+  }
+
+  async noticeToken(): Promise<void> {
+    if ((this.identity || this.#checking || this.trouble) && (await this.#line.hasNewToken())) await this.check();
   }
 
   /** A later check outranks one that is still on its way. */
   check({ wakesDesk = true } = {}): Promise<void> {
     clearTimeout(this.#timer);
     const check = ++this.#checks;
-    const isLatest = () => check === this.#checks && !this.#ended.signal.aborted;
+    const isLatest = () => check === this.#checks;
     this.#checking = this.#identify(isLatest, wakesDesk)
       .catch(({ code = "shop_failed", message }: Failure) => {
         if (!isLatest()) return;
         this.trouble = { code: `${code}`, message };
         if (code === "offline" || code === "shop_failed") this.#timer = setTimeout(() => this.check(), CHECK_AGAIN_MS);
       })
-      .then(() => (isLatest() ? this.listener.changed() : check < this.#checks ? this.#checking : undefined));
+      .then(() => {
+        if (!isLatest()) return this.#checking;
+        this.#checking = undefined;
+        return this.listener.changed();
+      });
     return this.#checking;
   }
 
   async #identify(isLatest: () => boolean, wakesDesk: boolean): Promise<void> {
-    const loaded = ready();
+    const [loaded, { tab, browser }] = [ready(), this.#visitors];
     loaded.catch(() => {});
-    const url = new URL(this.endpoint);
-    url.searchParams.set("action", "session");
-    const request = new Request(url, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify({ release: RELEASE }),
-      signal: AbortSignal.timeout(SESSION_TIMEOUT_MS),
-    });
-    const response = await this.#fetch(await this.#authorised(request)).catch(() => undefined);
-    const answer = await response?.json().catch(() => undefined);
+    const last = tab.get<Identity>("identity") ?? this.identity;
+    const identity = (await this.#line.identify(last ? LATER_CHECK_MS : FIRST_CHECK_MS)) ?? last;
     if (!isLatest()) return;
-    if (response && typeof answer?.visitor !== "string") {
-      const code = answer?.error?.code === "outdated" ? "outdated" : "shop_failed";
-      throw failure(
-        code,
-        answer?.error?.message ?? `${url} answered ${response.status}. Is the handler mounted there?`,
-      );
-    }
-    const identity: Identity | undefined = answer ?? this.#tab.get("identity");
-    if (!identity) throw failure("offline", `${url} could not be reached.`);
+    if (!identity) throw failure("offline", `${this.endpoint} could not be reached.`);
+    const { visitor } = identity;
     if (JSON.stringify(identity) !== JSON.stringify(this.identity)) {
+      this.wasSignedOut = visitor === GUEST && this.visitor !== undefined && !this.isGuest;
       this.desk?.close();
       [this.desk, this.identity] = [undefined, identity];
-      this.#tab.set("identity", identity);
-      if (!this.isGuest) this.#browser.set("customer", identity.visitor);
+      tab.set("identity", identity);
+      if (!this.isGuest) browser.set("customer", visitor);
+      if (!this.isGuest) this.#visitors.carryDraft(visitor, this.draftKey);
     }
     [this.trouble, this.isInDoubt] = [undefined, false];
     this.listener.changed();
@@ -151,114 +173,111 @@ export class Session {
     if (!isLatest()) return;
     if (wakesDesk) this.desk?.ask("refresh");
     this.desk ??= this.#open(identity);
+    if (this.owesDeletions) this.#tellDeletions(this.desk, visitor).catch(() => {});
   }
 
   #open(identity: Identity): Desk {
-    const { visitor } = identity;
-    const guest = this.isGuest ? (this.kept?.get<string>("id") ?? randomId()) : undefined;
-    this.kept?.set("id", guest);
-    const carriesOn =
-      !this.isGuest && Date.now() - (this.#tab.get<number>("guestWasActive") ?? 0) < GUEST_CARRIES_ON_MS;
-    if (!this.isGuest) this.#tab.set("guestWasActive", undefined);
+    const [{ visitor }, visitors] = [identity, this.#visitors];
     const days = Number(this.host().getAttribute("expire-days"));
     const settings = {
       endpoint: this.endpoint,
       session: identity,
-      envelope: { release: RELEASE, guest, locale: this.host().locale },
-      database: this.#databaseOf(visitor),
-      guestDatabase: carriesOn ? this.#databaseOf(GUEST) : undefined,
+      envelope: { release: RELEASE, guest: this.isGuest ? visitors.guestId() : undefined, locale: this.host().locale },
+      database: visitors.databaseOf(visitor),
+      guestDatabase: !this.isGuest && visitors.endGuestVisit() ? visitors.databaseOf(GUEST) : undefined,
+      deletions: visitors.deletionsOf(visitor),
       name: this.name,
       expireAfterMs: days > 0 ? days * DAY_MS : undefined,
     };
-    return new Desk(
-      settings,
-      (request) => this.#relay(request),
-      (kind, text) => {
-        if (kind === "gossip") this.#tell({ visitor, gossip: JSON.parse(text) });
-        else if (kind === "appended") this.listener.appended(text);
-        else this.listener.changed();
-      },
-    );
-  }
-
-  /** An error in the shop's `token` never makes a customer a guest: no request is sent. */
-  async #authorised(request: Request): Promise<Request> {
-    const { token } = this.host();
-    const given = typeof token === "function" ? await token() : token;
-    if (given) request.headers.set("authorization", `Bearer ${given}`);
-    return request;
-  }
-
-  #fetch(request: Request): Promise<Response> {
-    return fetch(request, { credentials: "include" });
+    const hear: DeskListener = (kind, text) => {
+      if (kind === "gossip") this.#tell({ visitor, gossip: JSON.parse(text) });
+      else if (kind === "appended") this.listener.appended(text);
+      else this.listener.changed();
+    };
+    return new Desk(settings, (request) => this.#relay(request), hear);
   }
 
   /** To the desk, a page that may not speak for its visitor looks offline, so its work waits and nothing is lost. */
   async #relay(request: Request): Promise<Response> {
-    const response = await this.#fetch(await this.#authorised(request));
+    const response = await this.#line.send(request);
     if (response.status !== 401 && response.status !== 409) return response;
     void this.check({ wakesDesk: false });
     throw new TypeError("The visitor or the release has changed.");
   }
 
-  /** The desk, once there is one. */
+  /** The desk of whoever is there now. */
   async opened(): Promise<Desk> {
-    if (!this.desk) await this.#checking;
-    if (!this.desk) await this.check();
-    if (this.desk) return this.desk;
+    const isSure = () => this.desk && !this.isInDoubt;
+    if (this.#checking) await atMost(PRECAUTION_MS, this.#checking);
+    if (!isSure()) await this.#checking;
+    if (!isSure()) await this.check();
+    if (this.desk && isSure()) return this.desk;
     throw failure(this.trouble?.code ?? "closed", this.trouble?.message ?? "The chat has closed.");
   }
 
   /** Lets a guest's conversation follow them if they sign in soon, in this tab. */
   noteActivity(): void {
-    if (this.isGuest) this.#tab.set("guestWasActive", Date.now());
+    this.wasSignedOut = false;
+    if (this.isGuest) this.#visitors.noteGuestActivity();
   }
 
-  async forget(): Promise<void> {
-    await (await this.opened()).act("delete");
-    this.kept?.clear();
-    this.erasures++;
-    this.#tell({ visitor: `${this.identity?.visitor}`, isForgotten: true });
+  /** Deletes one conversation, or everything. Rejects if the server could not be told, which is then tried again. */
+  async delete(id: string | undefined): Promise<void> {
+    const [desk, { visitor = "", identity }, visitors] = [await this.opened(), this, this.#visitors];
+    if (identity?.syncs)
+      visitors.setDeletions(visitor, { ...visitors.deletionsOf(visitor), [id ?? EVERYTHING]: Date.now() });
+    await desk.act("delete", id);
+    if (id === undefined) {
+      visitors.keptOf(visitor).clear();
+      this.erasures++;
+      this.#tell({ visitor, isForgotten: true });
+    }
     this.listener.changed();
+    if (identity?.syncs) await this.#tellDeletions(desk, visitor);
   }
 
-  /** It needs no server, because the shop may have ended the customer's session already. */
+  async #tellDeletions(desk: Desk, visitor: string): Promise<void> {
+    const told = this.#visitors.deletionsOf(visitor);
+    await desk.act("tellDeletions");
+    const since = Object.entries(this.#visitors.deletionsOf(visitor) ?? {}).filter(([id, time]) => told?.[id] !== time);
+    this.#visitors.setDeletions(visitor, Object.fromEntries(since));
+  }
+
+  /** It works without the server too, because the shop may have ended the customer's session already. */
   async signOut(): Promise<void> {
-    const customer = this.identity && !this.isGuest ? this.identity.visitor : this.#browser.get<string>("customer");
-    const wait = new Promise((resolve) => setTimeout(resolve, SYNC_BEFORE_SIGN_OUT_MS));
-    await Promise.race([this.desk?.act("sync").catch(() => {}), wait]);
+    const { browser } = this.#visitors;
+    // The check also takes in what the customer wrote as a guest, if the chat has not been opened since.
+    const handedOver = this.check().then(() => (this.isGuest ? undefined : this.desk?.act("handOver")));
+    await atMost(
+      HAND_OVER_MS,
+      handedOver.catch(() => {}),
+    );
+    const customer = this.identity && !this.isGuest ? this.identity.visitor : browser.get<string>("customer");
     this.#tell({ isSignedOut: true });
     this.#leave();
-    this.#browser.set("customer", undefined);
-    if (!customer) return;
-    this.#browser.within(customer).clear();
-    const database = this.#databaseOf(customer);
-    await Promise.all(["threads", "store"].map((part) => deleteDatabase(`threadkeep:${part}:${database}`)));
+    browser.set("customer", undefined);
+    if (customer) await this.#visitors.erase(customer);
   }
 
   #leave(): void {
-    this.#checks++;
-    this.#checking = undefined;
-    this.desk?.close();
-    this.desk = this.identity = undefined;
-    this.#tab.set("identity", undefined);
-    this.trouble = undefined;
+    this.#stop();
+    this.identity = this.trouble = undefined;
+    this.#isDormant = true;
+    this.erasures++;
+    this.#visitors.tab.set("identity", undefined);
     this.listener.changed();
+  }
+
+  #stop(): void {
+    clearTimeout(this.#timer);
+    this.#checks++;
+    this.desk?.close();
+    this.desk = this.#checking = undefined;
   }
 
   close(): void {
     this.#ended.abort();
-    clearTimeout(this.#timer);
-    this.#channel?.close();
-    this.#channel = undefined;
-    this.desk?.close();
-    this.desk = undefined;
+    this.#stopListening();
+    this.#stop();
   }
 }
-
-/** A frozen tab can block it. The browser then deletes the database as soon as that tab lets go. */
-const deleteDatabase = (name: string) =>
-  new Promise<unknown>((resolve) => {
-    const request = indexedDB.deleteDatabase(name);
-    request.onsuccess = request.onerror = request.onblocked = resolve;
-  }).catch(() => {});

@@ -20,6 +20,7 @@ pub struct Shop {
     pub model_status: Rc<Cell<Option<u16>>>,
     /// How many confirmations arrived. The real server applies the first.
     pub confirmations: Cell<usize>,
+    pub deleted_at: Cell<Option<u64>>,
     /// `None` is a deletion's marker.
     pub logs: RefCell<BTreeMap<String, Option<Vec<Json>>>>,
 }
@@ -49,14 +50,16 @@ impl Shop {
         let status = model_status.clone();
         let provider =
             Provider::new(Protocol::OpenAi, move |turns, body| Reply { status: status.get(), ..script(turns, body) });
-        let (is_down, confirmations, logs) = Default::default();
-        Rc::new(Self { provider, is_down, model_status, confirmations, logs })
+        let (is_down, confirmations, deleted_at, logs) = Default::default();
+        Rc::new(Self { provider, is_down, model_status, confirmations, deleted_at, logs })
     }
 
     fn sync(&self, id: &str, request: &Json) -> Json {
         let mut logs = self.logs.borrow_mut();
         let describe = |log: Option<&Option<Vec<Json>>>| match log {
-            Some(log) => object! { "version": 1, "rows": log.as_ref().map_or(0, Vec::len), "isDeleted": log.is_none() },
+            Some(log) => {
+                object! { "version": 1, "rows": log.as_ref().map_or(0, Vec::len), "isDeleted": log.is_none(), "updated": self.deleted_at.get() }
+            }
             None => object! { "rows": 0 },
         };
         let row = request["row"].as_count().unwrap_or(0);

@@ -12,5 +12,5 @@ export function languageOf(locale: string): Language {
   return Object.hasOwn(LAUNCHER, language) ? (language as Language) : "en";
 }
 
-export const format = (words: string, values: Record<string, unknown>) =>
-  words.replace(/\{(\w+)\}/g, (_, name: string) => `${values[name] ?? ""}`);
+export const format = (words: string, values: object) =>
+  words.replace(/\{(\w+)\}/g, (_, name: string) => `${Reflect.get(values, name) ?? ""}`);
