@@ -14,6 +14,14 @@ export interface CardContext {
 
 const line = (className: string, text: Child) => text && element("p", { class: className }, text);
 
+/** A line break inside an order's number would make it hard to read. */
+function withOrder(words: string, order: unknown): HTMLElement {
+  const parts = words
+    .split(/(\{order\})/)
+    .map((part) => (part === "{order}" ? element("span", { class: "whole" }, `${order}`) : part));
+  return element("span", {}, ...parts);
+}
+
 const itemList = (items: ShownItem[] | undefined) =>
   items && element("ul", {}, ...items.map(({ name, quantity }) => element("li", {}, `${quantity} × ${name}`)));
 
@@ -78,7 +86,7 @@ function confirmation({ id, state }: Bubble, card: ConfirmationCard, { words, an
   const ending = !isUnknown && (state === "confirmed" || state === "declined" || state === "closed") && words[state];
   return [
     line("warning", cause),
-    line("title", format(card.kind === "cancel" ? words.askCancel : words.askReturn, { order: card.order })),
+    line("title", withOrder(card.kind === "cancel" ? words.askCancel : words.askReturn, card.order)),
     itemList(card.items),
     facts([words.refund, card.refund]),
     line("quiet", card.terms),
@@ -86,7 +94,7 @@ function confirmation({ id, state }: Bubble, card: ConfirmationCard, { words, an
   ];
 }
 
-function done(title: string, { reference, message }: ShownReceipt, words: Strings): Child[] {
+function done(title: Child, { reference, message }: ShownReceipt, words: Strings): Child[] {
   return [
     element("p", { class: "title done" }, icon(ICONS.check), title),
     line("", message),
@@ -96,7 +104,7 @@ function done(title: string, { reference, message }: ShownReceipt, words: String
 
 function outcome(bubble: Bubble, note: Note, context: CardContext): Child[] {
   const { words } = context;
-  const about = (text: string) => format(text, { order: note.order });
+  const about = (text: string) => withOrder(text, note.order);
   const earlier = (receipt: ShownReceipt) => line("quiet", format(words.reference, receipt));
   if (note.card) return confirmation(bubble, note.card, context);
   if (note.ticket)

@@ -27,6 +27,9 @@ const marked = new Marked({ gfm: true, breaks: true }, cjkFriendly(), {
   },
 });
 
+/** Compiles the parser's patterns, for a caller that is waiting on something else. */
+export const warmUp = () => void marked.lexer("A **b** [c](d).\n\n- e\n- f");
+
 function decode(text: string): string {
   return text.replace(/&(?:#(\d{1,7}|x[\da-f]{1,6})|(\w+));/gi, (whole, number?: string, name = "") => {
     const point = Number(`0${number}`);

@@ -10,7 +10,7 @@ import { Frame } from "./frame.js";
 import { ICONS } from "./icons.js";
 import { inBrowser } from "./kept.js";
 import { Links } from "./links.js";
-import { Markdown } from "./markdown.js";
+import { Markdown, warmUp } from "./markdown.js";
 import messagesCss from "./messages.css";
 import type { Failure, View } from "./native.js";
 import { News } from "./news.js";
@@ -83,6 +83,7 @@ export class Panel {
 
   constructor(public host: Host) {
     const { signal } = this.#ended;
+    setTimeout(warmUp);
     this.#latest.classList.add("latest");
     // The shopper comes back from the page, where they may have signed in or out.
     this.#frame.element.addEventListener("focusin", ({ relatedTarget }) => {

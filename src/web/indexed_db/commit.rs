@@ -15,18 +15,25 @@ use super::layout::{HEADS, ROWS, read_head, row_key, write_head};
 use crate::journal::Write;
 use crate::{Code, Result};
 
+/// Keeps a transaction short enough to show that the database is alive.
+const MAX_BATCH: usize = 500;
+
 pub struct Request {
     pub write: Rc<Write>,
     pub done: oneshot::Sender<Result<bool>>,
 }
 
 impl IndexedDb {
+    fn next_batch(&self) -> Option<Vec<Request>> {
+        let mut batch = self.waiting.take();
+        self.waiting.replace(batch.split_off(batch.len().min(MAX_BATCH)));
+        (!batch.is_empty()).then_some(batch)
+    }
+
     /// Writes that are ready together share a transaction.
     pub(super) async fn commit_waiting(self: Rc<Self>) {
         let mut batches = Vec::new();
-        while let Some(mut batch) =
-            batches.pop().or_else(|| Some(self.waiting.take()).filter(|batch| !batch.is_empty()))
-        {
+        while let Some(mut batch) = batches.pop().or_else(|| self.next_batch()) {
             let connection = self.connection();
             let opened = connection.writer().await;
             // A write whose caller has been told of a failure must not land long afterwards.

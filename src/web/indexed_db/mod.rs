@@ -6,6 +6,7 @@
 mod commit;
 mod connection;
 mod layout;
+mod patience;
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
@@ -21,14 +22,11 @@ use wasm_bindgen::prelude::*;
 
 use self::connection::{Connection, from_rexie};
 use self::layout::{BY_UPDATE, HEADS, ROWS, read_head, row_key};
-use super::platform;
+use self::patience::Patience;
 use super::platform::on_page;
+use crate::Result;
 use crate::error::fail;
 use crate::journal::{Head, Listing, Storage, Write};
-use crate::{Code, Result};
-
-/// An operation that takes longer is reported as a passing fault, and tried again.
-const PATIENCE_MS: u32 = 4000;
 
 pub struct IndexedDb {
     name: String,
@@ -37,6 +35,7 @@ pub struct IndexedDb {
     /// Writes that wait for the next transaction.
     waiting: RefCell<Vec<commit::Request>>,
     is_committing: Cell<bool>,
+    patience: Patience,
     _on_hide: Option<EventListener>,
 }
 
@@ -51,6 +50,7 @@ impl IndexedDb {
                 connection: RefCell::default(),
                 waiting: RefCell::default(),
                 is_committing: Cell::new(false),
+                patience: Patience::default(),
                 // An open connection can keep the page out of the back/forward cache.
                 _on_hide: on_page("pagehide", move || {
                     hidden.upgrade().iter().for_each(|storage| drop(storage.connection.take()))
@@ -88,17 +88,8 @@ impl IndexedDb {
             this.upgrade().iter().for_each(|storage| storage.review(&connection, &result));
             let _ = sender.send(result);
         });
-        patiently(receiver).await
+        self.patience.wait(receiver).await
     }
-}
-
-async fn patiently<T>(outcome: oneshot::Receiver<Result<T>>) -> Result<T> {
-    platform().within(PATIENCE_MS, outcome).await.and_then(Result::ok).unwrap_or_else(|| {
-        Err(crate::Error::new(
-            Code::StorageUnavailable,
-            "IndexedDB does not answer. Another tab may be blocking it: close the site's other tabs.",
-        ))
-    })
 }
 
 enum Look {
@@ -148,7 +139,7 @@ impl Storage for IndexedDb {
             Some(_) => {}
             None => return async { Err(fail!(StorageUnavailable, "The storage has been closed.")) }.boxed_local(),
         }
-        patiently(outcome).boxed_local()
+        self.patience.wait(outcome).boxed_local()
     }
 
     fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(String, Head)>>> {
