@@ -2,6 +2,8 @@
 //! Every later version keeps the first five bytes, so that newer can be told from damaged.
 
 use std::borrow::Cow;
+use std::hint::black_box;
+use std::sync::LazyLock;
 
 use serde::Serialize;
 
@@ -10,8 +12,10 @@ use crate::Error;
 use crate::error::fail;
 
 pub const VERSION: u8 = 1;
-/// One byte at a time. A faster table would add 15 kB to every download.
-pub static CRC_32: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
+/// Its tables are made at the first use, because they would add 16 kB to the download.
+pub static CRC_32: LazyLock<Box<Crc32>> = LazyLock::new(|| Box::new(Crc32::new(black_box(&crc::CRC_32_ISO_HDLC))));
+
+type Crc32 = crc::Crc<u32, crc::Table<16>>;
 const MIN_COMPRESSED: usize = 160;
 /// The most that LZ4 can expand.
 const MAX_RATIO: usize = 256;

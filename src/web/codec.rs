@@ -16,13 +16,13 @@ extern "C" {
     #[wasm_bindgen(method, catch)]
     fn thaw(this: &Bridge, frozen: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method)]
-    fn encode(this: &Bridge, frozen: &JsValue) -> String;
+    fn encode(this: &Bridge, frozen: &JsValue) -> JsValue;
 
     type Captured;
     #[wasm_bindgen(method, getter)]
     fn frozen(this: &Captured) -> JsValue;
     #[wasm_bindgen(method, getter)]
-    fn patch(this: &Captured) -> String;
+    fn patch(this: &Captured) -> JsValue;
 
     type Refusal;
     #[wasm_bindgen(method, getter)]
@@ -47,6 +47,13 @@ pub fn unwrap(value: &Value) -> &JsValue {
 /// Leaves a JS program's values in JS: only patches cross.
 pub struct JsCodec;
 
+/// Long text comes as UTF-8.
+fn text_of(given: JsValue) -> String {
+    given
+        .as_string()
+        .unwrap_or_else(|| String::from_utf8(given.unchecked_into::<js_sys::Uint8Array>().to_vec()).unwrap_or_default())
+}
+
 fn unwrap_frozen(frozen: Option<&Frozen>) -> &JsValue {
     frozen.map_or(UNDEFINED, |frozen| unwrap(&frozen.0))
 }
@@ -54,7 +61,7 @@ fn unwrap_frozen(frozen: Option<&Frozen>) -> &JsValue {
 impl Codec for JsCodec {
     fn capture(&self, value: &Value, before: Option<&Frozen>) -> Result<Option<(Frozen, String)>, Unstorable> {
         match with_bridge(|bridge| bridge.capture(unwrap(value), unwrap_frozen(before))) {
-            Ok(captured) => Ok(captured.map(|captured| (Frozen(wrap(captured.frozen())), captured.patch()))),
+            Ok(captured) => Ok(captured.map(|captured| (Frozen(wrap(captured.frozen())), text_of(captured.patch())))),
             Err(thrown) => {
                 let refusal: Refusal = thrown.unchecked_into();
                 Err(Unstorable { path: refusal.path(), reason: refusal.reason() })
@@ -72,6 +79,6 @@ impl Codec for JsCodec {
     }
 
     fn encode(&self, frozen: &Frozen) -> String {
-        with_bridge(|bridge| bridge.encode(unwrap(&frozen.0)))
+        text_of(with_bridge(|bridge| bridge.encode(unwrap(&frozen.0))))
     }
 }

@@ -1,10 +1,12 @@
 // The packed package, in a project outside the checkout. The cases that download tools are in tests/packaging.
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { root } from "../../scripts/shell.mjs";
 import { ask, expectTranscript, openChat, visit } from "../helpers/chat.mjs";
+import { samplesOf } from "../helpers/manual.mjs";
+import { streamOf } from "../helpers/provider.mjs";
 import { expect, expectSavedTurns, expectTurn, ONE_TURN, TWO_TURNS, test } from "../packaging/fixtures.mjs";
 
 const HASHED = /-[A-Z\d]{8}\.(js|wasm)$/;
@@ -97,6 +99,22 @@ test("the Express example chats, and all that widget.js loads has a hashed name"
   expect(loaded.filter((file) => file.endsWith(".wasm"))).not.toEqual([]);
   await page.reload();
   await expectTranscript(page, ["Hi", "Hello."]);
+});
+
+test("the README's shop works as it is printed, in under 40 lines", async ({ project, page, model }) => {
+  await project.installPacked();
+  for (const name of ["express", "@hono"])
+    symlinkSync(join(root, "node_modules", name), project.at("node_modules", name));
+  await project.npx("threadkeep", "copy", "public/threadkeep");
+  const [[html], [server]] = ["html", "js"].map((language) => samplesOf(join(root, "README.md"), language));
+  project.write("public/index.html", html);
+  project.write("server.mjs", server);
+  model.answer = ({ tools, messages }) =>
+    tools && messages.at(-1).role === "user" ? streamOf("", [["list_orders", {}]]) : streamOf("It is on its way.");
+  await visit(page, await project.start(["server.mjs"], { ...model.env, PORT: "0" }));
+  await ask(page, "Where is my order?", "It is on its way.");
+  await expect(page.getByRole("log")).toContainText("1001 shipped2 × Green tea");
+  expect((html + server).split("\n").length).toBeLessThan(40);
 });
 
 test("under esbuild, the error says what to do, and doing it works", async ({ project, page, host, openApp }) => {

@@ -8,13 +8,14 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { Hono } from "hono";
 import { gate } from "../conformance/helper.mjs";
+import { startDemo } from "../helpers/demo.mjs";
 import { checks } from "../helpers/in-page.mjs";
 import { startSite } from "../helpers/site.mjs";
 
 const SMALL_QUOTA = 'user_pref("dom.quotaManager.temporaryStorage.fixedLimit", 2048); ';
 
 /** Runs `work(lib)`, given as source text, in a new Firefox. */
-async function inFirefox(t, work, preferences = "") {
+async function inFirefox(t, work, preferences = "", app = new Hono()) {
   const [reported, profile] = [gate(), mkdtempSync(join(tmpdir(), "threadkeep-firefox-"))];
   const page = `<script type="module">
     import * as lib from "/dist/index.js";
@@ -24,7 +25,7 @@ async function inFirefox(t, work, preferences = "") {
     fetch("/report", { method: "POST", body: JSON.stringify(outcome) });
   </script>`;
   const site = await startSite(
-    new Hono()
+    app
       .get("/check", (context) => context.html(page))
       .post("/report", async (context) => context.json(reported.open(await context.req.json()) ?? {})),
   );
@@ -66,3 +67,18 @@ async function overQuota(lib) {
 test("a real quota gives the error, and the next turn works", { timeout: 180_000 }, (t) =>
   inFirefox(t, overQuota, SMALL_QUOTA),
 );
+
+test("the widget finishes a reply and a cancellation across reloads", { timeout: 180_000 }, async (t) => {
+  const demo = await startDemo();
+  t.after(demo.stop);
+  const forward = async ({ req }) =>
+    fetch(`${demo.url}/support?action=${req.query("action")}`, {
+      method: "POST",
+      headers: { origin: demo.url },
+      body: await req.text(),
+    });
+  const shop = '<script type="module" src="/dist/widget.js"></script><threadkeep-chat></threadkeep-chat>';
+  const app = new Hono().post("/support", forward).get("/shop", (context) => context.html(shop));
+  await inFirefox(t, 'async () => (await import("/tests/helpers/in-frame.mjs")).shopInFrame()', "", app);
+  assert.deepEqual([await demo.ledger(), await demo.modelCalls()], [[{ action: "cancel", order: "ORD-12345" }], 5]);
+});
