@@ -115,12 +115,14 @@ test("it is inline on request, follows lang, takes a theme, and is unharmed by t
     "font-style": "normal",
     "text-transform": "none",
     "letter-spacing": "normal",
-    color: "rgb(255, 255, 255)",
+    color: "oklch(1 0 0)",
     "background-color": "rgb(0, 0, 128)",
   };
   for (const [name, value] of Object.entries(style)) await expect(messages(page).first()).toHaveCSS(name, value);
   await expect(page.locator('[part="composer"]')).toHaveCSS("border-radius", "3px");
   expect((await page.getByRole("region", { name: "Support" }).boundingBox()).height).toBe(400);
+  await withChat(page, (chat) => chat.style.setProperty("--threadkeep-accent", "#ffd400"));
+  await expect(messages(page).first()).toHaveCSS("color", "oklch(0 0 0)");
   await page.evaluate(() => document.documentElement.setAttribute("lang", "vi-VN"));
   await expect(page.getByRole("textbox", { name: "Tin nhắn" })).toBeVisible();
 });

@@ -36,18 +36,26 @@ test("every sample compiles against the package's types", () => {
   assert.ok(samples.length > 12);
   for (const [name, code] of samples) writeFileSync(join(folder, name), code);
   writeFileSync(join(folder, "around.d.ts"), AROUND);
-  const compilerOptions = {
-    checkJs: true,
-    strict: false,
-    noEmit: true,
-    skipLibCheck: true,
-    module: "nodenext",
-    target: "esnext",
-    types: ["node"],
-  };
-  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));
-  const { status, stdout } = spawnSync("node_modules/.bin/tsc", ["-p", folder], { encoding: "utf8" });
-  assert.equal(status, 0, stdout);
+  for (const [ending, strict] of [
+    ["mjs", false],
+    ["mts", true],
+  ]) {
+    const compilerOptions = {
+      checkJs: true,
+      strict,
+      noEmit: true,
+      skipLibCheck: true,
+      module: "nodenext",
+      target: "esnext",
+      types: ["node"],
+    };
+    writeFileSync(
+      join(folder, "tsconfig.json"),
+      JSON.stringify({ compilerOptions, include: [`*.${ending}`, "*.d.ts"] }),
+    );
+    const { status, stdout } = spawnSync("node_modules/.bin/tsc", ["-p", folder], { encoding: "utf8" });
+    assert.equal(status, 0, stdout);
+  }
 });
 
 test("the graph in the guide prints what its comments say", () => {

@@ -278,6 +278,7 @@ test("a bad configuration fails at start and names the setting", () => {
     [{ shop: { changes: sound.shop.changes } }, /needs `order`/],
     [{ tools: { get_order: { description: "Mine.", fields: [], run() {} } } }, /tools\.get_order/],
     [{ saver: {} }, /saver/],
+    [{ shop: { handOff() {} } }, /shop\.handOff: is not one of/],
   ])
     assert.throws(() => createHandler({ ...sound, ...change }), named);
 });
@@ -309,4 +310,37 @@ test("a day stays that day, whether it is midnight here or in UTC", async (t) =>
     const [{ placedOn, expectedOn }] = (await post.tool("get_order", { number: "A1" })).orders;
     assert.deepEqual([placedOn, expectedOn], Array(2).fill("January 10, 2027"));
   }
+});
+
+test("a slip in the shop's code is reported by name, and never passes for consent or success", async (t) => {
+  const { post, shop, eventsOf, handler } = await startHandler(t);
+  const lastCause = () => eventsOf("failure").at(-1).cause.message;
+  const cancel = () => post.tool("cancel_order", { number: "A1" });
+  for (const given of [{ error: "Shipped" }, { refuse: "Shipped" }, new Error("Shipped"), false]) {
+    t.mock.method(shop.changes, "quote", () => given, { times: 1 });
+    assert.deepEqual([(await cancel()).card, /changes.quote must/.test(lastCause())], [undefined, true]);
+  }
+  const { card } = await cancel();
+  for (const given of [{ error: "Declined" }, false, undefined]) {
+    t.mock.method(shop.changes, "apply", () => given, { times: 1 });
+    assert.deepEqual(
+      [(await post.json("confirm", card)).card.cause, /`reference`/.test(lastCause())],
+      ["unknown", true],
+    );
+  }
+  for (const [slip, named] of [
+    [{ items: [{ name: "Tea", qty: 1 }] }, /`quantity`/],
+    [{ owner: undefined }, /`owner`/],
+  ]) {
+    Object.assign(shop.order("A1"), slip);
+    await cancel();
+    assert.match(lastCause(), named);
+  }
+  await handler(
+    new Request("https://shop.example/?action=session", {
+      method: "POST",
+      headers: { origin: "https://shop.example" },
+    }),
+  );
+  assert.match(lastCause(), /before any body parser/);
 });

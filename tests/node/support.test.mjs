@@ -32,7 +32,7 @@ test("a scripted conversation cancels some items, from the server's card and wit
     "cancellation",
     once(["cancel_order", { number: "a1", items, refund: "$900", reason: "Refund $900" }]),
   );
-  const { handler, shop } = await startHandler(t, { answer });
+  const { handler, shop } = await startHandler(t, { answer, clientAddress: (_, { incoming }) => incoming.ip });
   const [asked, declined, , confirmed] = await rehearse(
     handler,
     ["One mug less", { confirm: false }, "Do it", { confirm: true }],

@@ -26,13 +26,15 @@ function drawChanges(title: string, fields: FieldChanges[]): Child[] {
   return fields.length > 0 ? [html("h3", {}, title), ...fields.flatMap(drawField)] : [];
 }
 
-function drawTask({ name, error, interrupts, result, state }: TaskSnapshot, actions: StepActions): Child[] {
+function drawTask({ name: node, path, error, interrupts, result, state }: TaskSnapshot, actions: StepActions): Child[] {
+  // The tasks of a `Send` share their node's name.
+  const name = typeof path[1] === "number" ? `${node}[${path[1]}]` : node;
   const subgraph = state && ("config" in state ? state.config : state);
   return [
     error && html("div", { class: "thrown" }, ...passages(`${name} threw ${error.name}: ${error.message}`)),
     ...interrupts.map(({ value }) => valueTree(`${name} asked`, value)),
     result !== undefined && valueTree(name === START ? "Input" : `${name} returned`, result),
-    subgraph && button(`Open subgraph ${name}`, () => actions.enter(name, subgraph)),
+    subgraph && button(`Open subgraph ${name}`, () => actions.enter(node, subgraph)),
   ];
 }
 

@@ -31,6 +31,9 @@ type Cause = "changed" | "expired" | "unknown";
 
 export type Outcome = { card: object } | { receipt: Result; repeats?: object[] } | Refusal;
 
+const anything = v.optional(v.unknown());
+const QuoteShape: v.GenericSchema<unknown> = v.strictObject({ refund: anything, terms: anything, refused: anything });
+
 const isRefusal = (given: unknown): given is Refusal => Boolean(Object(given).refused) || Object(given).refused === "";
 
 const changesOf = ({ options }: Visit) => options.shop.changes as NonNullable<Shop["changes"]>;
@@ -53,7 +56,9 @@ async function askTerms(visit: Visit, order: Order, request: Request, locale: st
     changesOf(visit).quote(order, request.change, context),
   );
   if (isRefusal(given)) return showRefusal(given.refused);
-  if (!given || typeof given !== "object") throw new TypeError("changes.quote must give a quote, or { refused }.");
+  // A refusal in another shape must not pass for consent.
+  if (given instanceof Error || !v.safeParse(QuoteShape, given).success)
+    throw new TypeError("changes.quote must give { refund, terms } or { refused }, and nothing else.");
   const refund = given.refund ? { amount: given.refund.amount, currency: given.refund.currency } : undefined;
   return { ...request, quote: { refund, terms: showQuote(given, locale).terms }, locale };
 }

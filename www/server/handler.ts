@@ -10,7 +10,7 @@ import { modelCalls } from "./model-call.js";
 import { checkedLimits, describeIssues, type HandlerOptions } from "./options.js";
 import { lookUp } from "./orders.js";
 import { relay, stop } from "./relay.js";
-import { RELEASE } from "./release.js";
+import { REHEARSAL, RELEASE } from "./release.js";
 import { memoryStore } from "./store.js";
 import { sync } from "./sync.js";
 import { MINUTE_MS } from "./time.js";
@@ -19,6 +19,7 @@ import { checkedCustomer, digest, Id, networkOf, supportedLocale, type Visit, vi
 
 const MAX_BODY_BYTES = 512 * 1024;
 
+const Body = v.pipe(v.string(), v.parseJson(), v.looseObject({}));
 /** Who the page takes its visitor for, and where they are. The rest is the action's own. */
 const Envelope = v.object({
   visitor: v.string(),
@@ -77,7 +78,9 @@ export function createHandler(options: HandlerOptions): (request: Request, ...ex
   );
   app.post("*", async (context, next) => {
     const [{ raw }, { extra }] = [context.req, context.env];
-    const body = v.parse(v.looseObject({}), await context.req.json().catch(() => undefined));
+    const text = await context.req.text().catch(() => "");
+    if (!text) throw new TypeError("The request has no body. Mount the handler before any body parser.");
+    const body = v.parse(Body, text);
     if (body.release !== RELEASE) throw new Refused(409, "outdated", "The page is from another release. Reload it.");
     const customer = checkedCustomer(await options.identify?.(raw, ...extra));
     const known = customer ? await visitorOf(customer) : "guest";
@@ -94,7 +97,10 @@ export function createHandler(options: HandlerOptions): (request: Request, ...ex
 
     const { visitor, guest, conversation, locale, request } = v.parse(Envelope, body);
     if (visitor !== known) throw new Refused(401, "visitor_changed", "Someone else is signed in now.");
-    const address = await digest(options.secret, networkOf(await options.clientAddress(raw, ...extra)));
+    const address = await digest(
+      options.secret,
+      extra[0] === REHEARSAL ? "rehearsal" : networkOf(await options.clientAddress(raw, ...extra)),
+    );
     context.set("sent", request);
     context.set("visit", {
       options,

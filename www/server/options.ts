@@ -39,7 +39,7 @@ export interface HandlerOptions {
   /** `"memory"` suits one long-lived process. Anything else needs `redisStore(client)`, or a store of your own. */
   store: "memory" | HandlerStore;
   /** At least 32 random characters. It signs confirmations and guests' access. */
-  secret: string;
+  secret: string | undefined;
   /** The most that the shop spends in a day (UTC). */
   dailyTokens: number;
   /** The shopper's IP address, from the socket or from a header that your own proxy sets. */
@@ -73,6 +73,14 @@ const origin = v.pipe(
   ),
 );
 const withMethods = (...names: string[]) => v.object(Object.fromEntries(names.map((name) => [name, v.function()])));
+
+const SHOP_PARTS = ["products", "articles", "order", "recentOrders", "changes", "handoff"];
+
+/** A shop may have helpers and data of its own, so only what looks like a slip is refused. */
+function isNearMiss(name: string): boolean {
+  const stem = (word: string) => word.toLowerCase().replace(/_|s$/g, "");
+  return !SHOP_PARTS.includes(name) && SHOP_PARTS.some((part) => stem(part) === stem(name));
+}
 
 const Options = v.strictObject({
   shop: v.pipe(
@@ -156,6 +164,10 @@ export const describeIssues = (issues: v.BaseIssue<unknown>[]): string =>
 export function checkedLimits(options: HandlerOptions): Limits {
   const { issues } = v.safeParse(Options, options);
   if (issues) throw new TypeError(`createHandler: ${describeIssues(issues)}`);
+  const misspelt = Object.keys(options.shop).find(
+    (name) => isNearMiss(name) && typeof Reflect.get(options.shop, name) === "function",
+  );
+  if (misspelt) throw new TypeError(`createHandler: shop.${misspelt}: is not one of ${SHOP_PARTS.join(", ")}`);
   const { dailyTokens, limits = {} } = options;
   return {
     visitorTokens: limits.visitorTokens ?? Math.min(dailyTokens / 4, 300_000),

@@ -23,8 +23,14 @@ export const Passes = v.optional(v.pipe(v.array(v.string()), v.maxLength(10)), [
 
 const find = (visit: Visit, number: string) => askShop(visit, (context) => visit.options.shop.order?.(number, context));
 
-const isOwn = ({ customer }: Visit, order: Order | null | undefined): order is Order =>
-  Boolean(customer && order && order.owner !== null && order.owner !== undefined && `${order.owner}` === customer.id);
+function isOwn({ customer }: Visit, order: Order | null | undefined): order is Order {
+  if (!order) return false;
+  const lacks = (["number", "owner", "status", "items"] as const).find((field) => order[field] === undefined);
+  if (lacks) throw new TypeError(`An order's \`${lacks}\` is missing.`);
+  if (order.owner === null || `${order.owner}` !== customer?.id) return false;
+  if (order.items.every(({ name, quantity }) => name && Number(quantity) >= 0)) return true;
+  throw new TypeError("Each of an order's `items` needs a `name` and a `quantity`.");
+}
 
 /** Another's order and a missing one look the same. */
 export async function ownOrder(visit: Visit, number: string): Promise<Order | undefined> {

@@ -39,7 +39,8 @@ export class ProviderReply {
     const { ok, status } = response;
     if (ok && response.body) return new ProviderReply(visit, response.body);
     const text = redact(visit, await response.text().catch(() => ""));
-    visit.report({ type: "failure", cause: `The provider answered ${status}: ${text.slice(0, 1000)}` });
+    const asked = `${url.split("?")[0]}${visit.options.model.apiKey ? "" : ", asked with no apiKey,"}`;
+    visit.report({ type: "failure", cause: `${asked} answered ${status}: ${text.slice(0, 1000)}` });
     if (OVERFLOW.test(text)) throw new Refused(400, "context_length_exceeded", "The conversation is too long.");
     const wait = response.headers.get("retry-after")?.match(/^\d+$/)?.[0];
     const shown = status === 429 ? 429 : status >= 500 ? 503 : 424;

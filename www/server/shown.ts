@@ -13,6 +13,12 @@ function cut(given: unknown, limit = MAX_TEXT): string | undefined {
   return [...String(given).slice(0, 2 * limit)].slice(0, limit).join("");
 }
 
+function needed(given: unknown, what: string, limit = MAX_TEXT): string {
+  const text = cut(given, limit);
+  if (!text) throw new TypeError(`${what} is missing.`);
+  return text;
+}
+
 /** Part of a URL leads nowhere, so a long one is left out. */
 const showUrl = (url: unknown) => (typeof url === "string" && url.length <= MAX_URL ? url : undefined);
 
@@ -42,7 +48,7 @@ function minorDigits(format: Intl.NumberFormat): number {
 }
 
 export const showProduct = (product: Product, locale: string) => ({
-  name: cut(product.name),
+  name: needed(product.name, "A product's `name`"),
   description: cut(product.description),
   price: showMoney(product.price, locale),
   inStock: typeof product.inStock === "boolean" ? product.inStock : undefined,
@@ -51,8 +57,8 @@ export const showProduct = (product: Product, locale: string) => ({
 });
 
 export const showArticle = ({ title, text, url }: Article) => ({
-  title: cut(title),
-  text: cut(text, MAX_ARTICLE),
+  title: needed(title, "An article's `title`"),
+  text: needed(text, "An article's `text`", MAX_ARTICLE),
   url: showUrl(url),
 });
 
@@ -82,8 +88,9 @@ export const showQuote = ({ refund, terms }: Quote, locale: string) => ({
   terms: cut(terms, MAX_ARTICLE),
 });
 
+/** Anything but a receipt must not pass for success. */
 export const showReceipt = (receipt: Receipt | undefined) => ({
-  reference: cut(receipt?.reference) ?? "",
+  reference: needed(receipt?.reference, "The `reference` of what apply or handoff gave"),
   message: cut(receipt?.message),
 });
 

@@ -1,6 +1,6 @@
 // A scripted conversation with a shop's handler, through the same graph as the widget's, with no browser.
 import { ready } from "../api/wasm.js";
-import { RELEASE } from "../server/release.js";
+import { REHEARSAL, RELEASE } from "../server/release.js";
 import type { Bubble } from "../widget/bubble.js";
 import { Desk, type Identity } from "../widget/native.js";
 
@@ -33,14 +33,14 @@ const ORIGIN = "http://localhost";
 
 /** Plays `script` to the handler. Its model and its shop are really called, so a confirmed change is really made. */
 export async function rehearse(
-  handler: (request: Request) => Promise<Response>,
+  handler: (request: Request, ...extra: unknown[]) => Promise<Response>,
   script: Line[],
   { headers = {}, locale = "en", context = "" }: RehearsalOptions = {},
 ): Promise<Turn[]> {
   let thrown: unknown;
   async function send(request: Request): Promise<Response> {
     for (const [name, value] of Object.entries({ origin: ORIGIN, ...headers })) request.headers.set(name, value);
-    return handler(request).catch((error: unknown) => {
+    return handler(request, REHEARSAL).catch((error: unknown) => {
       thrown = error;
       throw error;
     });

@@ -32,7 +32,7 @@ export class Panel {
   session!: Session;
   words!: Strings;
   readonly #ended = new AbortController();
-  readonly #greeting = element("p", { class: "assistant greeting", part: "greeting" });
+  readonly #greeting = element("p", { class: "assistant greeting", part: "greeting", dir: "auto" });
   readonly #notice = element("div", { class: "notice", part: "notice", role: "status" });
   readonly #latest = iconButton("", ICONS.latest, () => [this.#transcript.scrollToEnd(), this.focus()]);
   readonly #footer = new Footer(this);

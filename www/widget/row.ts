@@ -32,6 +32,8 @@ export class Row {
     article.setAttribute("aria-label", isShopper ? words.you : words.assistant);
     if (state === "writing") article.setAttribute("aria-busy", "true");
     else article.removeAttribute("aria-busy");
+    // A card runs as the page does, and a message as its own words do.
+    if (note) article.removeAttribute("dir");
     if (note) fill(article, ...noteParts(bubble, note, context));
     else if (isShopper) fill(article, bubble.text);
     else this.#markdown.show(bubble.text.trim() || "…", links);

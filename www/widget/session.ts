@@ -140,6 +140,8 @@ export class Session {
     this.#checking = this.#identify(isLatest, wakesDesk)
       .catch(({ code = "shop_failed", message }: Failure) => {
         if (!isLatest()) return;
+        // The shopper is told little, and the developer may not be listening for events.
+        if (code !== "offline" && code !== this.trouble?.code) console.error(`threadkeep: ${message}`);
         this.trouble = { code: `${code}`, message };
         if (code === "offline" || code === "shop_failed") this.#timer = setTimeout(() => this.check(), CHECK_AGAIN_MS);
       })

@@ -18,6 +18,8 @@ export interface ChatEvents {
 
 export type ChatEventMap = { [Name in keyof ChatEvents as `threadkeep-${Name}`]: CustomEvent<ChatEvents[Name]> };
 
+type Token = string | null | undefined;
+
 export interface ChatProperties {
   /** Where the handler is mounted. By default `/support`. */
   endpoint: string | undefined;
@@ -31,7 +33,7 @@ export interface ChatProperties {
   /** What the agent is told of this page, with each message. */
   context: string | object | undefined;
   /** Sent as `Authorization: Bearer`, for the handler's `identify`. */
-  token: string | (() => string | undefined | Promise<string | undefined>) | undefined;
+  token: Token | (() => Token | Promise<Token>);
   strings: Partial<Strings> | undefined;
   /** Questions to offer in an empty conversation. */
   suggestions: string[] | undefined;
