@@ -38,6 +38,8 @@ function watchFor([tag, text]) {
 
 async function reopen(page) {
   await page.bringToFront();
+  // The last contender may still be at work, on the same two cores.
+  await sleep(500);
   await page.reload({ waitUntil: "commit" });
   return page.evaluate(() => window.opened);
 }

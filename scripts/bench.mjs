@@ -2,7 +2,7 @@
 import { ensureChromium } from "./setup.mjs";
 import { run } from "./shell.mjs";
 
-const OTHERS = ["shapes", "widget", "server", "databases"];
+const OTHERS = ["model-in-node", "shapes", "widget", "server", "databases"];
 const args = process.argv.slice(2);
 
 await import("./build.mjs");

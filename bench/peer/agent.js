@@ -9,7 +9,7 @@ export { MemorySaver } from "@langchain/langgraph/web";
 // ChatOpenAI downloads a tokenizer if a reply carries no usage. Nothing here may leave loopback.
 const anyFetch = globalThis.fetch;
 globalThis.fetch = (url, init) =>
-  String(url).startsWith(origin) ? anyFetch(url, init) : Promise.reject(new Error(`refused: ${url}`));
+  String(url.url ?? url).startsWith(origin) ? anyFetch(url, init) : Promise.reject(new Error(`refused: ${url}`));
 
 export class ChatModel extends ChatOpenAI {
   constructor({ baseUrl, ...fields }) {

@@ -65,9 +65,10 @@ enum Part {
 }
 
 impl Conversation {
-    pub fn open(id: &str, shelf: Shelf, platform: &dyn Platform, listener: Listener) -> Self {
+    /// `entry` is what the index has for it.
+    pub fn open(id: &str, entry: Option<Json>, shelf: Shelf, platform: &dyn Platform, listener: Listener) -> Self {
         let (wake, woken) = mpsc::unbounded();
-        let (screen, filed) = Default::default();
+        let (screen, filed) = (RefCell::default(), entry.into());
         let inner = Rc::new(Inner { id: id.into(), shelf, screen, wake, listener, part: Part::Unknown.into(), filed });
         let (watched, wake) = (inner.id.clone(), inner.wake.clone());
         let watch = inner.shelf.saver.watch(move |thread| {

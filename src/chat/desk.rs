@@ -219,7 +219,8 @@ impl Inner {
                 desk.hear(id, signal);
             }
         });
-        Rc::new(Conversation::open(id, self.shelf(), &**self.server.platform(), listener))
+        let entry = self.entries.borrow().iter().find(|entry| entry["id"].text() == id).cloned();
+        Rc::new(Conversation::open(id, entry, self.shelf(), &**self.server.platform(), listener))
     }
 
     fn hear(&self, id: &str, signal: Signal) {

@@ -1,7 +1,8 @@
 // Makes instances of the wasm, and moves a running program from the core to the whole.
 import { bind, END_OF_CONSTANTS, imports } from "#wasm";
 
-export type WasmSource = string | URL | Response | Promise<Response> | BufferSource | WebAssembly.Module;
+export type WasmSource =
+  string | URL | Response | Promise<Response | WebAssembly.Module> | BufferSource | WebAssembly.Module;
 
 interface Exports {
   memory: WebAssembly.Memory;

@@ -19,12 +19,14 @@ const PARKED_MS = 5000;
 /** The panels of elements that have just left the page, for whichever takes their place. */
 const parked = new Map<string, { panel: Panel; isOpen: boolean }>();
 
-let wasm: Promise<Response> | undefined;
+let wasm: Promise<Response | WebAssembly.Module> | undefined;
 
 /** The wasm is the larger download, so it does not wait for the script that needs it. */
 async function loadPanel() {
   const isFirst = !wasm;
-  wasm ??= (async () => fetch(urls.whole()))();
+  const ask = async () => fetch(urls.whole());
+  // If it cannot be streamed, the API's loader takes the response, and says what is wrong with it.
+  wasm ??= WebAssembly.compileStreaming(ask()).catch(ask);
   wasm.catch(() => {});
   const loaded = await import("./panel.js");
   // The session reports a failure, and tries again.

@@ -156,8 +156,16 @@ export class Session {
   async #identify(isLatest: () => boolean, wakesDesk: boolean): Promise<void> {
     const [loaded, { tab, browser }] = [ready(), this.#visitors];
     loaded.catch(() => {});
-    const last = tab.get<Identity>("identity") ?? this.identity;
-    const identity = (await this.#line.identify(last ? LATER_CHECK_MS : FIRST_CHECK_MS)) ?? last;
+    const [last, wasOpen] = [tab.get<Identity>("identity") ?? this.identity, Boolean(this.desk)];
+    const asked = this.#line.identify(last ? LATER_CHECK_MS : FIRST_CHECK_MS);
+    // It is nearly always the same visitor, so their conversation is read meanwhile, unseen.
+    if (last && !this.identity && [GUEST, browser.get("customer")].includes(last.visitor)) {
+      [this.identity, this.isInDoubt] = [last, true];
+      loaded
+        .then(() => this.identity === last && !this.#ended.signal.aborted && this.#ensureDesk(last))
+        .catch(() => {});
+    }
+    const identity = (await asked) ?? last;
     if (!isLatest()) return;
     if (!identity) throw failure("offline", `${this.endpoint} could not be reached.`);
     const { visitor } = identity;
@@ -173,9 +181,14 @@ export class Session {
     this.listener.changed();
     await loaded;
     if (!isLatest()) return;
-    if (wakesDesk) this.desk?.ask("refresh");
+    if (wakesDesk && wasOpen) this.desk?.ask("refresh");
+    const desk = this.#ensureDesk(identity);
+    if (this.owesDeletions) this.#tellDeletions(desk, visitor).catch(() => {});
+  }
+
+  #ensureDesk(identity: Identity): Desk {
     this.desk ??= this.#open(identity);
-    if (this.owesDeletions) this.#tellDeletions(this.desk, visitor).catch(() => {});
+    return this.desk;
   }
 
   #open(identity: Identity): Desk {

@@ -4,6 +4,7 @@ import { type Child, element } from "./dom.js";
 import { Row, type RowContext } from "./row.js";
 
 const ROW_HEIGHT = 90;
+const FRAME_MS = 16;
 /** A conversation of up to this many messages is drawn whole. */
 const WHOLE = 60;
 const [MIN_ROWS, USUAL_ROWS] = [12, 24];
@@ -18,6 +19,8 @@ export type PageSource = (start: number, end: number) => [Bubble[], RowContext];
 
 const clamp = (value: number, low: number, high: number) => Math.max(low, Math.min(value, high));
 
+const afterPaint = (work: () => void) => requestAnimationFrame(() => setTimeout(work, FRAME_MS));
+
 export class Transcript {
   readonly scroller = element("div", { class: "scroller", tabindex: "0", role: "group" });
   // Rows come and go as it scrolls, so replies are announced elsewhere.
@@ -28,6 +31,8 @@ export class Transcript {
   #start = 0;
   /** The most rows that fit the budget of elements. */
   #affordable = WHOLE;
+  /** Until a long conversation has been painted once, only what fills the view is drawn. */
+  #isFresh = true;
   #isFollowing = true;
   #lastTop = 0;
 
@@ -47,18 +52,23 @@ export class Transcript {
   get #size(): number {
     const wanted =
       this.#total <= WHOLE ? WHOLE : Math.max(USUAL_ROWS, Math.ceil(this.scroller.clientHeight / PIXELS_A_ROW));
-    return Math.min(wanted, this.#affordable);
+    return Math.min(wanted, this.#isFresh && this.#total > WHOLE ? MIN_ROWS : this.#affordable);
   }
 
   clear(): void {
     this.#rows.clear();
     this.log.replaceChildren();
-    this.#affordable = WHOLE;
+    [this.#affordable, this.#isFresh] = [WHOLE, true];
     this.#follow(true);
   }
 
   show(total: number): void {
     this.#noticeScroll();
+    if (this.#isFresh && total > 0 && this.log.childElementCount === 0)
+      afterPaint(() => {
+        this.#isFresh = false;
+        this.show(this.#total);
+      });
     this.#total = total;
     this.#draw(this.#isFollowing ? total : this.#start);
     this.#keepInView();
