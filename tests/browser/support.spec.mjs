@@ -1,4 +1,5 @@
 // The support agent, on the demo shop.
+import { readFileSync } from "node:fs";
 import { gate } from "../conformance/helper.mjs";
 import {
   ask,
@@ -315,4 +316,36 @@ test("a sign-out erases what the customer wrote as a guest, though they never re
   await button(page, "Sign in as Bo").waitFor();
   const { text, rows } = await stored(page);
   expect([text.match(/secret/), rows]).toEqual([null, 0]);
+});
+
+test("conversations, a cut-off turn, an outbox and a draft that were stored in format 1 open whole", async ({
+  page,
+  demo,
+}) => {
+  const fixture = readFileSync("tests/fixtures/format-1/widget.json", "utf8").replaceAll("ORIGIN", demo.url);
+  await page.goto(`${demo.url}/demo/stats`);
+  await page.evaluate(async (text) => {
+    const stored = JSON.parse(text, (_, value) => (value?.base64 ? Uint8Array.fromBase64(value.base64) : value));
+    Object.assign(localStorage, stored.localStorage);
+    for (const [name, stores] of Object.entries(stored.databases)) {
+      const request = indexedDB.open(name, 1);
+      request.onupgradeneeded = () => {
+        for (const [store, entries] of Object.entries(stores)) {
+          const made = request.result.createObjectStore(store);
+          if (store === "heads") made.createIndex("byUpdate", ["updated", "log"]);
+          for (const [key, value] of entries) made.put(value, key);
+        }
+      };
+      await new Promise((resolve) => request.addEventListener("success", resolve));
+      request.result.close();
+    }
+  }, fixture);
+  // The demo's conversations expire after 30 days.
+  await page.clock.setSystemTime(new Date("2027-01-05"));
+  await visit(page, demo.url);
+  await expectTranscript(page, ["Where is ORD-12346?", /was delivered/, "Thanks", /welcome/]);
+  await expect(input(page)).toHaveValue("A draft");
+  await button(page, "Conversations").click();
+  await page.getByRole("button", { name: /^Do you sell tents/ }).click();
+  await expectTranscript(page, ["Do you sell tents?", /Hollow Two Tent/, CANCEL, /You confirmed/, DONE]);
 });

@@ -3,7 +3,7 @@ import { LAUNCHER } from "./launcher.js";
 export const en = {
   ...LAUNCHER.en,
   heading: "Support",
-  disclosure: "An AI assistant. It can make mistakes.",
+  disclosure: "I’m an AI, and can make mistakes.",
   closeChat: "Close chat",
   greeting: "Hello! Ask me about our products, your orders or anything else about the shop.",
   suggestOrder: "Where is my order?",
