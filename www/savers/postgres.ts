@@ -1,8 +1,8 @@
 import pg from "pg";
 import { ThreadkeepError } from "../api/index.js";
+import { DatabaseSaver, DatabaseStore, type SaverOptions, type StoreOptions } from "./common/database.js";
+import { PATIENCE_MS } from "./common/faults.js";
 import { PostgresBackend, type PostgresPool } from "./postgres/backend.js";
-import { DatabaseSaver, DatabaseStore, type SaverOptions, type StoreOptions } from "./shared/database.js";
-import { PATIENCE_MS } from "./shared/faults.js";
 
 export type { PostgresPool };
 

@@ -1,6 +1,6 @@
+import { DatabaseSaver, DatabaseStore, type SaverOptions, type StoreOptions } from "./common/database.js";
 import { RedisBackend, type RedisClient } from "./redis/backend.js";
 import { Connection } from "./redis/connection.js";
-import { DatabaseSaver, DatabaseStore, type SaverOptions, type StoreOptions } from "./shared/database.js";
 
 export type { RedisClient, SaverOptions, StoreOptions };
 

@@ -1,7 +1,7 @@
 import Sqlite from "better-sqlite3";
 import { ThreadkeepError } from "../api/index.js";
-import { DatabaseSaver, DatabaseStore, type SaverOptions, type StoreOptions } from "./shared/database.js";
-import { fault } from "./shared/faults.js";
+import { DatabaseSaver, DatabaseStore, type SaverOptions, type StoreOptions } from "./common/database.js";
+import { fault } from "./common/faults.js";
 import { SqliteBackend, type SqliteDatabase } from "./sqlite/backend.js";
 
 export type { SaverOptions, SqliteDatabase, StoreOptions };

@@ -1,8 +1,8 @@
 import { type LogEntry, type LogListing, type LogWrite, ThreadkeepError } from "../../api/index.js";
-import { batched } from "../shared/batch.js";
-import { afterPrefix, type EntryColumns, NEWEST, toEntry } from "../shared/columns.js";
-import { type Database, toIdentifier } from "../shared/database.js";
-import { type DriverError, type Emitter, type FaultCode, fault, guard, surviveErrors } from "../shared/faults.js";
+import { batched } from "../common/batch.js";
+import { afterPrefix, type EntryColumns, NEWEST, toEntry } from "../common/columns.js";
+import { type Database, toIdentifier } from "../common/database.js";
+import { type DriverError, type Emitter, type FaultCode, fault, guard, surviveErrors } from "../common/faults.js";
 import { statementsFor } from "./sql.js";
 
 /** What is used of a pg `Pool`. */

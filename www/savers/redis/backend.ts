@@ -1,8 +1,8 @@
 import { RESP_TYPES } from "redis";
 import { type LogEntry, type LogHead, type LogListing, type LogWrite, ThreadkeepError } from "../../api/index.js";
-import { afterPrefix, type EntryColumns, type HeadColumns, NEWEST, toEntry, toHead } from "../shared/columns.js";
-import type { Database } from "../shared/database.js";
-import { type DriverError, type Emitter, type FaultCode, guard, surviveErrors } from "../shared/faults.js";
+import { afterPrefix, type EntryColumns, type HeadColumns, NEWEST, toEntry, toHead } from "../common/columns.js";
+import type { Database } from "../common/database.js";
+import { type DriverError, type Emitter, type FaultCode, guard, surviveErrors } from "../common/faults.js";
 import { HEAD_FIELDS, LIST, READ, TIME_DIGITS, WRITE } from "./scripts.js";
 
 type Argument = string | Uint8Array;

@@ -1,6 +1,6 @@
 import { createClient } from "redis";
 import { StorageError, ThreadkeepError } from "../../api/index.js";
-import { PATIENCE_MS, surviveErrors } from "../shared/faults.js";
+import { PATIENCE_MS, surviveErrors } from "../common/faults.js";
 import type { RedisClient } from "./backend.js";
 
 function dial(url: string) {

@@ -1,8 +1,8 @@
 import { type LogEntry, type LogHead, type LogListing, type LogWrite, ThreadkeepError } from "../../api/index.js";
-import { batched } from "../shared/batch.js";
-import { afterPrefix, type EntryColumns, type HeadColumns, NEWEST, toEntry, toHead } from "../shared/columns.js";
-import type { Database } from "../shared/database.js";
-import { type DriverError, type FaultCode, fault, PATIENCE_MS } from "../shared/faults.js";
+import { batched } from "../common/batch.js";
+import { afterPrefix, type EntryColumns, type HeadColumns, NEWEST, toEntry, toHead } from "../common/columns.js";
+import type { Database } from "../common/database.js";
+import { type DriverError, type FaultCode, fault, PATIENCE_MS } from "../common/faults.js";
 
 interface Statement {
   raw(): Statement;

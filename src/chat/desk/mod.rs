@@ -1,3 +1,6 @@
+mod spare;
+mod syncing;
+
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -9,14 +12,13 @@ use futures::{FutureExt, StreamExt};
 use super::Shelf;
 use super::conversation::{Conversation, Signal};
 use super::shelf::is_storage_fault;
-use super::sync::{DELETIONS, Syncer};
+use super::sync::DELETIONS;
 use crate::state::Json;
 use crate::support::Server;
 use crate::{Error, Result, object};
 
 const CURRENT: &str = "current";
 const SAVE_AGAIN_MS: u32 = 10_000;
-const SYNC_AGAIN_MS: u32 = 10_000;
 
 /// One visitor's conversations, of which one is current in all their tabs. Dropping it stops it, and loses nothing.
 pub struct Desk {
@@ -307,82 +309,5 @@ impl Inner {
                 None => self.server.platform().within(SAVE_AGAIN_MS, woken.next()).await.flatten().flatten(),
             };
         }
-    }
-
-    async fn fall_back(self: &Rc<Self>, error: Error) -> Result<()> {
-        if self.spare.borrow().is_some() {
-            return Ok(());
-        }
-        let spare = Shelf::in_memory(self.kept.graph.clone(), self.server.platform());
-        let entries = self.entries.borrow().clone();
-        for entry in entries {
-            spare.index().put(&entry).await?;
-        }
-        let current = self.current().map(|current| current.id().clone());
-        for open in self.open.take() {
-            let (transcript, waiting) = (open.screen().transcript().clone(), open.screen().waiting().to_vec());
-            let id = open.id().clone();
-            drop(open);
-            spare.receive(&id, &transcript, &waiting).await?;
-        }
-        self.spare.replace(Some((spare, error)));
-        let stored = self.kept.get(CURRENT, &self.options.name).await.unwrap_or_default();
-        self.choose(current.as_deref().or(stored["id"].as_str()), true).await
-    }
-
-    async fn save_again(self: &Rc<Self>) -> Result<()> {
-        let spare = self.shelf();
-        self.kept.set(CURRENT, &self.options.name, &spare.get(CURRENT, &self.options.name).await?).await?;
-        for id in spare.ids().await? {
-            spare.copy(&id, &self.kept).await?;
-        }
-        self.spare.take();
-        self.open.take();
-        Ok(())
-    }
-
-    async fn keep_synced(self: Rc<Self>, mut woken: mpsc::UnboundedReceiver<()>) {
-        woken.next().await;
-        while self.server.session()["syncs"].is_true() {
-            while woken.try_recv().is_ok() {}
-            match self.sync(false).await {
-                Err(error) if error.name() != "sync_full" => {
-                    self.server.platform().within(SYNC_AGAIN_MS, woken.next()).await
-                }
-                _ => Some(woken.next().await),
-            };
-        }
-    }
-
-    pub fn syncer(&self, is_last: bool) -> Syncer<'_> {
-        Syncer { server: &self.server, shelf: self.shelf(), is_last }
-    }
-
-    async fn follow_deletion(self: &Rc<Self>, marker: &Json) -> Result<()> {
-        let id = marker["id"].text();
-        let was_current = self.current().is_some_and(|current| **current.id() == *id);
-        self.open.borrow_mut().retain(|open| **open.id() != *id);
-        if let Some(rescued) = self.syncer(false).rescue(marker).await?.filter(|_| was_current) {
-            self.choose(Some(&rescued), true).await?;
-        }
-        self.erase(id).await
-    }
-
-    pub async fn sync(self: &Rc<Self>, is_last: bool) -> Result<()> {
-        let syncer = self.syncer(is_last);
-        let remote = syncer.list().await?;
-        for marker in remote.items().iter().filter(|remote| remote["isDeleted"].is_true()) {
-            let is_here = self.entries.borrow().iter().any(|entry| entry["id"] == marker["id"]);
-            if is_here {
-                self.change(&|| self.follow_deletion(marker).boxed_local()).await?;
-            }
-        }
-        // What is pulled would have to wait for a reply in the making, and hold up the rest.
-        let is_busy = |id: &str| self.open.borrow().iter().any(|open| **open.id() == *id && open.is_busy());
-        let pulled = || {
-            self.look_again();
-            self.tell_other_tabs();
-        };
-        syncer.exchange(&remote, &|id, remote| is_busy(id) || self.is_expired(remote), &pulled).await
     }
 }
