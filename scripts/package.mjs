@@ -54,8 +54,17 @@ const loadsLater = (files) => ({
 
 export async function buildPackage() {
   const esbuild = await import("esbuild");
-  const common = { absWorkingDir: root, bundle: true, format: "esm", target: "es2022", loader: { ".css": "text" } };
-  const build = (options) => esbuild.build({ ...common, logLevel: "warning", metafile: true, ...options });
+  const common = { absWorkingDir: root, bundle: true, format: "esm", target: "es2022" };
+  const cssAsText = {
+    name: "css-as-text",
+    setup: (build) =>
+      build.onLoad({ filter: /\.css$/ }, async ({ path }) => ({
+        contents: (await esbuild.transform(readFileSync(path), { loader: "css", minify: true })).code,
+        loader: "text",
+      })),
+  };
+  const build = ({ plugins = [], ...options }) =>
+    esbuild.build({ ...common, logLevel: "warning", metafile: true, plugins: [...plugins, cssAsText], ...options });
   const bundled = [];
   const ship = async (options) => {
     const { metafile } = await build({ outdir: "dist", ...options });
