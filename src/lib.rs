@@ -26,6 +26,17 @@
 //! # Ok::<(), threadkeep::Error>(())
 //! ```
 
+#![cfg_attr(widget, allow(unreachable_code, unused))]
+
+/// Starts a branch that the support graph never takes, which the widget's wasm then leaves out.
+/// Only `scripts/wasm/build.mjs` sets `widget`.
+macro_rules! not_in_widget {
+    () => {
+        #[cfg(widget)]
+        unreachable!();
+    };
+}
+
 // Each module uses only those above it.
 mod error;
 

@@ -46,12 +46,15 @@ impl Abort {
     }
 
     pub fn check(&self) -> Result<()> {
-        self.0.clone().and_then(FutureExt::now_or_never).map_or(Ok(()), Err)
+        let Some(reason) = &self.0 else { return Ok(()) };
+        not_in_widget!();
+        reason.clone().now_or_never().map_or(Ok(()), Err)
     }
 
     /// Runs `work` unless the request comes first.
     pub async fn guard<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let Some(reason) = self.0.clone() else { return work.await };
+        not_in_widget!();
         match select(reason, pin!(work)).await {
             Either::Left((reason, _)) => Err(reason),
             Either::Right((result, _)) => result,

@@ -111,6 +111,7 @@ async fn answer_call(
     }
     let (mut call, mut remark) = (call.clone(), None);
     if policy.needs_approval {
+        not_in_widget!();
         let runtime = runtime.ok_or_else(|| {
             fail!(MissingCheckpointer, "Tool \"{}\" needs approval, so it runs only in a saved graph.", call.name)
         })?;
@@ -138,6 +139,7 @@ async fn answer_call(
     let call = Permitted { key: key_for(&call.args), call, place, remark };
     let Some(runtime) = runtime else { return tools.run(&call, None).await.map(Answer::Ran) };
     if !policy.is_repeatable || policy.needs_approval {
+        not_in_widget!();
         runtime.note(&Memo::Begun).await?;
     }
     let result = tools.run(&call, Some(runtime)).await;

@@ -74,6 +74,7 @@ impl Shape {
     }
 
     fn add_edge(&mut self, sources: &[Name], target: &Name) -> Result<()> {
+        not_in_widget!();
         let mut ids = Vec::new();
         for source in sources {
             let id = self.source(source)?;

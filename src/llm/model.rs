@@ -127,6 +127,7 @@ impl ChatModel {
         let (request, prefix) = request(prompt, &task)?;
         let mut backoff = FIRST_BACKOFF_MS;
         for _ in 0..self.settings.max_retries {
+            not_in_widget!();
             let error = match self.attempt(request.clone(), &prefix, heard).await {
                 Ok(draft) => return Ok(draft),
                 Err(error) => error,

@@ -91,7 +91,10 @@ impl<'a> Execution<'a> {
         let mut run = Self::at(graph, config, scope, from.as_ref())?;
 
         match (input, from) {
-            (_, Some(from)) if config.parent.is_some() => run.carry_on(&from, is_latest, None, None).await?,
+            (_, Some(from)) if config.parent.is_some() => {
+                not_in_widget!();
+                run.carry_on(&from, is_latest, None, None).await?
+            }
             (Input::Values(values), from) => run.start(values, from.as_ref())?,
             (Input::Continue, Some(from)) => run.carry_on(&from, is_latest, None, None).await?,
             (Input::Command { resume: Some(resume), update }, Some(from)) => {
@@ -103,7 +106,10 @@ impl<'a> Execution<'a> {
                     "There is nothing to resume. Compile the graph with a checkpointer."
                 ));
             }
-            (Input::Command { update: Some(update), .. }, from) => run.redirect(update, from.as_ref()).await?,
+            (Input::Command { update: Some(update), .. }, from) => {
+                not_in_widget!();
+                run.redirect(update, from.as_ref()).await?
+            }
             (Input::Command { resume: None, .. }, _) => {
                 return Err(fail!(EmptyInput, "The Command is empty. Give it resume, update or goto."));
             }
@@ -165,6 +171,7 @@ impl<'a> Execution<'a> {
         let finished = if is_latest { from.finished()? } else { Vec::new() };
         self.now.agenda.tasks = from.tasks()?;
         if let Some(update) = update {
+            not_in_widget!();
             self.take_in(update).await?;
         }
         (self.is_resuming, self.has_unheard_state) = (true, true);
@@ -183,6 +190,7 @@ impl<'a> Execution<'a> {
                 recorder.checkpoint(&self.now, Compare::Written)?;
             }
         } else if update.is_some() {
+            not_in_widget!();
             recorder.amend(&self.now, Compare::Written, true)?;
         }
         self.endings = finished.into_iter().map(|output| output.map(Ending::Done)).collect();

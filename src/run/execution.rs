@@ -198,6 +198,7 @@ impl Execution<'_> {
     fn record_stop(&mut self, stop: &Result<Stop>) -> Result<()> {
         let Some(recorder) = &mut self.recorder else { return Ok(()) };
         if self.scope.durability == Durability::Exit {
+            not_in_widget!();
             let is_new = !recorder.has_saved(self.now.id);
             if is_new {
                 recorder.checkpoint(&self.now, Compare::All)?;

@@ -63,17 +63,16 @@ impl Graph {
                 self.shape.check_breakpoints(breakpoints)?;
             }
             let run = async |writer: Option<Writer>| Execution::begin(self, &input, &config, writer).await?.run().await;
-            match (&config.parent, &self.saver) {
-                (Some(parent), _) => run(parent.scope().writer.clone().filter(|_| !config.unsaved)).await,
-                (None, None) => run(None).await,
-                (None, Some(_)) => {
-                    let saved = async |writer: Writer| {
-                        config.metadata.iter().for_each(|json| writer.set_metadata(json.clone()));
-                        run(Some(writer)).await
-                    };
-                    self.saver_for(&config.address)?.write(&config.address.thread, &config.access(), saved).await
-                }
+            if config.parent.is_some() || self.saver.is_none() {
+                not_in_widget!();
+                let inherited = config.parent.as_ref().and_then(|parent| parent.scope().writer.clone());
+                return run(inherited.filter(|_| !config.unsaved)).await;
             }
+            let saved = async |writer: Writer| {
+                config.metadata.iter().for_each(|json| writer.set_metadata(json.clone()));
+                run(Some(writer)).await
+            };
+            self.saver_for(&config.address)?.write(&config.address.thread, &config.access(), saved).await
         })
     }
 

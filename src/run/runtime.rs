@@ -225,6 +225,7 @@ impl Runtime {
 
     /// The namespace for the next subgraph, and where it is to start if it is being replayed.
     pub(super) fn next_child(&self) -> (Name, Option<Replay>) {
+        not_in_widget!();
         let call = self.0.subgraphs.replace(self.0.subgraphs.get() + 1).wrapping_add(self.branch_number());
         let child = |of: &str, checkpoint| namespace::child(of, self.node(), checkpoint, self.0.origin.place, call);
         let replay = self.scope().replay.borrow().as_ref().and_then(|Replay { target, namespace, checkpoint }| {

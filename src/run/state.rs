@@ -61,6 +61,7 @@ impl State {
 
     /// Like [`after`](Self::after), but this state is sure to stay as it is.
     pub(super) fn preview(&self, writes: &[Write], program: &dyn Program) -> Result<Self> {
+        not_in_widget!();
         let mut copy = self.clone();
         for write in writes.iter().filter(|write| self.shape.channels()[write.channel].1 == Fold::Impure) {
             copy.slots[write.channel] =

@@ -70,8 +70,10 @@ impl Step<'_> {
     }
 
     fn retry_delay(&self, due: &Due, failures: u32, error: &Error) -> Result<Option<u32>> {
-        let policy = self.scope.shape.retry_policy(due.node).filter(|_| error.code() != Code::ParentCommand);
-        match policy.and_then(|policy| policy.delay_ms(failures, self.scope.platform.fraction())) {
+        let Some(policy) = self.scope.shape.retry_policy(due.node) else { return Ok(None) };
+        not_in_widget!();
+        match policy.delay_ms(failures, self.scope.platform.fraction()).filter(|_| error.code() != Code::ParentCommand)
+        {
             Some(delay) if self.program.should_retry(due.node, error)? => Ok(Some(delay)),
             _ => Ok(None),
         }
@@ -137,7 +139,11 @@ impl Execution<'_> {
         let step =
             Step { program: &*self.graph.program, scope: &self.scope, now: &self.now, has_failed: Cell::new(false) };
         // Most steps have one task, which needs none of what follows.
-        if let [None] = self.endings[..] {
+        if let [only] = &self.endings[..] {
+            if let Some(output) = output_of(only) {
+                step.report(0, output, true);
+                return Ok(());
+            }
             let (_, ending, routed) = self.config.abort.guard(step.perform(0).map(Ok)).await?;
             let ending = step.conclude(self.recorder.as_ref(), 0, ending);
             let result = if let Ending::Failed(error) = &ending { Err(error.clone()) } else { Ok(()) };
@@ -145,6 +151,7 @@ impl Execution<'_> {
             (self.endings[0], self.routed) = (Some(ending), routed.state);
             return result;
         }
+        not_in_widget!();
         // Sends start first, as they do in LangGraph.js.
         let (mut sent, mut others) = (Vec::new(), Vec::new());
         for (place, (ending, due)) in self.endings.iter().zip(&self.now.agenda.tasks).enumerate() {

@@ -8,6 +8,7 @@ pub fn passes(item: &str, filter: &Json) -> Result<bool> {
     if filter.fields().is_empty() {
         return Ok(true);
     }
+    not_in_widget!();
     let item = Json::parse_lossy(item).unwrap_or_default();
     for (key, condition) in filter.fields() {
         if !holds(item.get(key), condition)? {
