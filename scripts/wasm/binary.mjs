@@ -1,6 +1,6 @@
 // Just enough of the wasm binary format to read a module's sections and write them back.
 
-export const SECTION = { custom: 0, import: 2, export: 7, element: 9, code: 10, data: 11 };
+export const SECTION = { custom: 0, type: 1, import: 2, function: 3, export: 7, element: 9, code: 10, data: 11 };
 const FUNCTION_NAMES = 1;
 
 export class Reader {
@@ -100,6 +100,23 @@ export class Module {
 
   setExports(exports) {
     this.replace(SECTION.export, list(exports.map(link)));
+  }
+
+  /** Of each function that is not imported. `start` is its place in the `section`, which is how relocations find it. */
+  bodies() {
+    return this.read(SECTION.code).list((entry) => {
+      const bytes = entry.sized();
+      return { bytes, start: entry.at - bytes.length, section: entry.bytes };
+    });
+  }
+
+  /** Of each function that is not imported. */
+  parameterCounts() {
+    const byType = this.read(SECTION.type).list((entry) => {
+      const [, parameters] = [entry.byte(), entry.sized(), entry.sized()];
+      return parameters.length;
+    });
+    return this.read(SECTION.function).list((entry) => byType[entry.number()]);
   }
 
   /** By function index. */

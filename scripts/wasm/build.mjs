@@ -6,6 +6,7 @@ import { join, resolve } from "node:path";
 import { ensureWasmTools } from "../setup.mjs";
 import { output, root, run } from "../shell.mjs";
 import { Module } from "./binary.mjs";
+import { renumberLocals } from "./locals.mjs";
 import { nameInSimilarOrder } from "./order.mjs";
 import { prune } from "./prune.mjs";
 
@@ -18,15 +19,22 @@ const PLUMBING = /^(memory|connect|crash|__(?!wbg_\w+_free))|closures/;
 const CORE = /^(__wbg_)?(native(graph|history|watch|saver)|stopper|task)(?!_(export|import|recover|onBackend))/;
 /** Pruning then takes out only the messages of panics. */
 const EVERY_EXPORT = /./;
+const NO_HOISTING_FROM_LOOPS = [
+  "-disable-licm-promotion",
+  "-disable-machine-licm",
+  "-licm-max-num-uses-traversed=0",
+  "-disable-lsr",
+];
 
-function link({ profile, features, llvm = [] }) {
+function link({ profile, features, flags = [], llvm }) {
   // Panic messages would otherwise carry the builder's home folder.
   const registry = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry", "src");
   const env = { CARGO_ENCODED_RUSTFLAGS: `--remap-path-prefix=${registry}=` };
   const what = ["--lib", "--crate-type=cdylib", "--target=wasm32-unknown-unknown", "--locked", `--profile=${profile}`];
-  const how = ["--no-default-features", `--features=${features}`, "--", "-Clink-arg=--emit-relocs"];
+  const how = ["--no-default-features", `--features=${features}`, "--", "-Clink-arg=--emit-relocs", ...flags];
   // An older rustc lacks some options, and builds a larger file.
-  const known = llvm.filter((option) => output("rustc", ["-Cllvm-args=--help-hidden"]).includes(option.split("=")[0]));
+  const help = output("rustc", ["-Cllvm-args=--help-hidden"]);
+  const known = llvm.filter((option) => help.includes(option.split("=")[0]));
   run("cargo", ["rustc", ...what, ...how, ...known.map((option) => `-Cllvm-args=${option}`)], { ...quietly, env });
   return resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "wasm32-unknown-unknown", profile, "threadkeep.wasm");
 }
@@ -38,13 +46,17 @@ function optimise(module, file, passes) {
     return new Module(readFileSync(at(file)));
   };
   module.dropCustomSections(/^(linking|reloc\.|producers)/);
-  // Inlining makes the file smaller, but its gzip larger.
-  let optimised = rewrite(module, [...passes, "--low-memory-unused", "--one-caller-inline-max-function-size=20"]);
-  // Ordering changes the numbers by which functions are called, so a second round finds more that is alike.
+  // Inlining, and keeping a repeated expression in a local, make the file smaller but its gzip larger.
+  const forGzip = ["--one-caller-inline-max-function-size=20", "--skip-pass=local-cse"];
+  let optimised = rewrite(module, [...passes, "--low-memory-unused", ...forGzip]);
+  // Each of these changes the bytes that the other goes by, so a second round finds more that is alike.
   for (let round = 0; round < 2; round++) {
     nameInSimilarOrder(optimised);
-    optimised = rewrite(optimised, ["--reorder-functions-by-name"]);
+    // Without a level, wasm-opt writes back the locals that it made while reading.
+    optimised = rewrite(optimised, ["--reorder-functions-by-name", "--optimize-level=2", "--shrink-level=2"]);
+    renumberLocals(optimised);
   }
+  writeFileSync(at(file), optimised.toBuffer());
 }
 
 /** `files` maps each part that `www/api/wasm.ts` can ask for to its file, and to the exports that it keeps. */
@@ -102,9 +114,10 @@ export function buildWasm() {
   build("chat", {
     profile: "small",
     features: "allocator",
-    // Moves a struct with one instruction, which is smaller and slower.
-    llvm: ["-max-store-memcpy=1"],
-    passes: ["--flatten", "--rereloop", "-Os", "-Os"],
+    flags: ["--cfg=widget"],
+    // Smaller and slower: a struct moves with one instruction, and a value is loaded again, not kept in a local.
+    llvm: ["-max-store-memcpy=1", "-enable-gvn-memdep=false", ...NO_HOISTING_FROM_LOOPS],
+    passes: ["--flatten", "--rereloop", "-Os", "-Os", "--dealign"],
     files: { whole: { file: "threadkeep-chat.wasm", keeps: EVERY_EXPORT } },
   });
 }

@@ -1,5 +1,4 @@
 // gzip looks only 32 kB back, so functions that are alike compress better side by side.
-import { SECTION } from "./binary.mjs";
 
 const PIECE_BYTES = 6;
 const WINDOW_BYTES = 24_000;
@@ -38,7 +37,7 @@ function similarOrder(bodies) {
 
 /** Names the functions for wasm-opt's `--reorder-functions-by-name`. */
 export function nameInSimilarOrder(module) {
-  const order = similarOrder(module.read(SECTION.code).list((entry) => entry.sized()));
+  const order = similarOrder(module.bodies().map(({ bytes }) => bytes));
   const [imported, names] = [module.imports().length, []];
   for (const [rank, body] of order.entries()) names[body] = [imported + body, String(rank).padStart(6, "0")];
   module.addFunctionNames(names);

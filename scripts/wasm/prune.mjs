@@ -1,24 +1,23 @@
 // Cuts a wasm down to some of its exports. All that stays keeps its address, so the whole wasm can
 // take over the pruned one's memory: see www/api/instance.ts. wasm-opt then drops the dead code.
 import { list, number, SECTION, sized } from "./binary.mjs";
+import { OP } from "./code.mjs";
 import { reach } from "./reach.mjs";
 
-const [UNREACHABLE, END, CALL, I32_CONST, FUNCREF, REF_NULL, REF_FUNC] = [0, 0x0b, 0x10, 0x41, 0x70, 0xd0, 0xd2];
+const FUNCREF = 0x70;
 const SEGMENT_OF_EXPRESSIONS = 4;
 
 /** The standard library's ways to panic, by their mangled names. None of them returns. */
 const PANICS =
   /^_(R[INvtMs_]+Cs[^_]+_|ZN)(4core9panicking|4core.*\d(panic_already_\w+|(unwrap|expect)_failed|\w+_fail)$|5alloc.*\d(handle_(alloc_)?error|capacity_overflow|assert_failed)$|3std.*panic_access_error$)/;
-/** idb formats its error for debugging only to panic with it. */
-const FOR_PANICS = /^_ZN\d+_\$LT\$idb\.\.error\.\.Error\$u20\$as\$u20\$core\.\.fmt\.\.Debug/;
-const isPanic = (name) => PANICS.test(name) || FOR_PANICS.test(name);
+const isPanic = (name) => PANICS.test(name);
 
 /** Each panic calls the export `crash` and traps, so that its message and the code to format it go. */
 function shortenPanics(module) {
   const [names, imported] = [module.functionNames(), module.imports().length];
   const { index } = module.exports().find(({ name }) => name === "crash");
-  const brief = [0, CALL, ...number(index), UNREACHABLE, END];
-  const bodies = module.read(SECTION.code).list((entry) => entry.sized());
+  const brief = [0, OP.call, ...number(index), OP.unreachable, OP.end];
+  const bodies = module.bodies().map(({ bytes }) => bytes);
   module.replace(SECTION.code, list(bodies.map((body, at) => sized(isPanic(names.get(imported + at)) ? brief : body))));
 }
 
@@ -37,9 +36,11 @@ function keepConstants(module, constants) {
 function keepSlots(module, slots) {
   const table = module.table();
   const entries = Array.from({ length: Math.max(...slots) + 1 }, (_, slot) =>
-    slots.includes(slot) && table.has(slot) ? [REF_FUNC, ...number(table.get(slot)), END] : [REF_NULL, FUNCREF, END],
+    slots.includes(slot) && table.has(slot)
+      ? [OP.refFunc, ...number(table.get(slot)), OP.end]
+      : [OP.refNull, FUNCREF, OP.end],
   );
-  module.replace(SECTION.element, list([[SEGMENT_OF_EXPRESSIONS, I32_CONST, 0, END, ...list(entries)]]));
+  module.replace(SECTION.element, list([[SEGMENT_OF_EXPRESSIONS, OP.i32Const, 0, OP.end, ...list(entries)]]));
 }
 
 /** Prunes `bound`, which wasm-bindgen made of `linked`. */

@@ -13,6 +13,8 @@ use super::Name;
 /// JSON whose clones share their parts, so that a checkpoint costs nothing to keep and an
 /// unchanged part is recognised by its address. Keys keep their order.
 #[derive(Clone, Default)]
+// With a whole word for the tag, a move has no odd bytes to copy.
+#[repr(u32)]
 pub enum Json {
     #[default]
     Null,
