@@ -1,0 +1,34 @@
+// The long-term store in memory, beside LangGraph.js's. Items are shared evenly among a hundred people.
+import assert from "node:assert/strict";
+import { InMemoryStore as PeerStore } from "@langchain/langgraph";
+import { InMemoryStore } from "threadkeep";
+import { compare, times, timing } from "./compare.mjs";
+
+const [SIZES, PEOPLE] = [[1000, 10_000], 100];
+
+const namespaceOf = (place) => ["people", `p${place % PEOPLE}`, "notes"];
+const put = (store, place) =>
+  store.put(namespaceOf(place), `note${place}`, { text: `Note ${place} says what they like.`, rank: place });
+
+/** Times `count` calls of `work` on a full store. */
+const row = (name, count, work) =>
+  compare(name, SIZES, [InMemoryStore, PeerStore], async (Store, size) => {
+    const store = new Store();
+    await Promise.all(times(size, (place) => put(store, place)));
+    return timing(async () => {
+      for (let place = 0; place < count; place++) await work(store, place, size);
+    });
+  });
+
+await row("1,000 puts", 1000, put);
+await row("1,000 gets", 1000, async (store, place) =>
+  assert.equal((await store.get(namespaceOf(place), `note${place}`)).value.rank, place),
+);
+await row("100 searches of one person", 100, async (store, place) =>
+  assert.equal((await store.search(namespaceOf(place))).length, 10),
+);
+await row("a search of everyone", 1, async (store) => assert.equal((await store.search(["people"])).length, 10));
+await row("a search of everyone, with a filter", 1, async (store, _, size) =>
+  assert.equal((await store.search(["people"], { filter: { rank: { $gte: size - 5 } } })).length, 5),
+);
+await row("a list of namespaces", 1, async (store) => assert.equal((await store.listNamespaces()).length, PEOPLE));
