@@ -1,3 +1,5 @@
+use fnv::{FnvHashMap, FnvHashSet};
+
 use super::Json;
 use crate::error::fail;
 use crate::{Result, object};
@@ -159,31 +161,45 @@ impl From<Message> for Json {
 /// Appends messages, replaces those with a known id, and carries out removals.
 /// `new_id` names a message that has no id.
 pub fn add_messages(current: &Json, update: &Json, new_id: &dyn Fn() -> String) -> Result<Json> {
+    let update = if let Json::List(many) = update { many } else { std::slice::from_ref(update) };
     let mut merged = current.items().to_vec();
-    let mut removed = Vec::new();
-    for json in if let Json::List(many) = update { many } else { std::slice::from_ref(update) } {
-        let message = Message::from_json(json).ok_or_else(|| fail!(InvalidUpdate, "{json} is not a message."))?;
-        let id = message.id().to_owned();
-        if id.is_empty() && message.role != Role::Remove {
-            merged.push(message.with("id", new_id()).into());
-            continue;
+    // A message with no id yet cannot be in the list, so most updates need no search.
+    let ids = update.iter().map(|json| json["id"].text()).filter(|id| !id.is_empty());
+    let mut places: FnvHashMap<_, _> = ids.map(|id| (id, None)).collect();
+    if !places.is_empty() {
+        for (place, message) in merged.iter().enumerate() {
+            if let Some(known) = places.get_mut(message["id"].text()) {
+                *known = Some(place);
+            }
         }
-        match (message.role, merged.iter().rposition(|other| other["id"].text() == id)) {
+    }
+    let mut removed = FnvHashSet::default();
+    for json in update {
+        let message = Message::from_json(json).ok_or_else(|| fail!(InvalidUpdate, "{json} is not a message."))?;
+        let id = json["id"].text();
+        match (message.role, places.get(id).copied().flatten()) {
             (Role::Remove, _) if id == REMOVE_ALL_MESSAGES => {
                 merged.clear();
+                places.clear();
                 removed.clear();
             }
-            (Role::Remove, Some(_)) => removed.push(id),
+            (Role::Remove, Some(_)) => drop(removed.insert(id)),
             (Role::Remove, None) => {
                 return Err(fail!(InvalidUpdate, "Cannot remove message \"{id}\": there is none with that id."));
             }
-            (_, Some(index)) => {
-                removed.retain(|other| *other != id);
-                merged[index] = message.into();
+            _ if id.is_empty() => merged.push(message.with("id", new_id()).into()),
+            (_, Some(place)) => {
+                removed.remove(id);
+                merged[place] = message.into();
             }
-            (_, None) => merged.push(message.into()),
+            (_, None) => {
+                places.insert(id, Some(merged.len()));
+                merged.push(message.into());
+            }
         }
     }
-    merged.retain(|message| !removed.iter().any(|id| message["id"].text() == id));
+    if !removed.is_empty() {
+        merged.retain(|message| !removed.contains(message["id"].text()));
+    }
     Ok(merged.into())
 }
