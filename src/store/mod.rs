@@ -5,6 +5,7 @@ mod filter;
 use std::collections::BinaryHeap;
 use std::rc::Rc;
 
+use fnv::FnvHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -116,20 +117,23 @@ impl Store {
 
     pub async fn namespaces(&self, wanted: &Namespaces) -> Result<Vec<Vec<String>>> {
         let fixed = wanted.prefix.iter().take_while(|label| *label != "*").count();
-        let matches = |labels: Option<&[String]>, pattern: &[String]| {
+        let matches = |labels: Option<&[&str]>, pattern: &[String]| {
             labels.is_some_and(|labels| {
                 labels.iter().zip(pattern).all(|(label, wanted)| wanted == "*" || label == wanted)
             })
         };
-        let mut items = self.search(&wanted.prefix[..fixed], &Json::Null).await?;
-        items.retain(|Item { namespace, .. }| {
+        let logs = self.0.list(&Listing::Prefix(prefix_of(&wanted.prefix[..fixed]))).await?;
+        // A log's name gives its namespace, so no item is read.
+        let ending = format!("{SEPARATOR}{KEY_MARK}");
+        let names: FnvHashSet<_> = logs.iter().filter_map(|(log, _)| Some(log.split_once(&ending)?.0)).collect();
+        let all = names.into_iter().map(|name| name.split(SEPARATOR).collect::<Vec<_>>());
+        let mut namespaces = sorted(all.filter(|namespace| {
             let last = namespace.len().checked_sub(wanted.suffix.len()).map(|start| &namespace[start..]);
             matches(namespace.get(..wanted.prefix.len()), &wanted.prefix) && matches(last, &wanted.suffix)
-        });
-        let mut namespaces = sorted(items.into_iter().map(|item| item.namespace));
+        }));
         namespaces.iter_mut().for_each(|namespace| namespace.truncate(wanted.max_depth.unwrap_or(usize::MAX)));
         namespaces.dedup();
-        Ok(namespaces)
+        Ok(namespaces.into_iter().map(|labels| labels.into_iter().map(String::from).collect()).collect())
     }
 }
 

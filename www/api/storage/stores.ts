@@ -101,15 +101,12 @@ export abstract class BaseStore {
     return this.#call((native) => native.recall(labels(namespace)));
   }
 
-  async listNamespaces({
-    prefix = [],
-    suffix = [],
-    maxDepth,
-    limit = 100,
-    offset = 0,
-  }: NamespaceOptions = {}): Promise<string[][]> {
-    const all = await this.#call<string[][]>((native) => native.namespaces(labels(prefix), labels(suffix), maxDepth));
-    return all.slice(offset, offset + limit);
+  async listNamespaces(options: NamespaceOptions = {}): Promise<string[][]> {
+    refuseOthers(options, ["prefix", "suffix", "maxDepth", "limit", "offset"], "listNamespaces");
+    const { prefix = [], suffix = [], maxDepth, limit = 100, offset = 0 } = options;
+    const depth = toCount(maxDepth ?? Number.POSITIVE_INFINITY, "maxDepth", 0);
+    const all = await this.#call<string[][]>((native) => native.namespaces(labels(prefix), labels(suffix), depth));
+    return all.slice(toCount(offset, "offset", 0), offset + toCount(limit, "limit", 0));
   }
 }
 
