@@ -18,6 +18,8 @@ const OVERFLOW_SIGNS: [&str; 9] = [
 const QUOTA_SIGNS: [&str; 5] =
     ["insufficient_quota", "credit_balance_exhausted", "_spend_limit_", "_usage_limit_", "credit balance is too low"];
 const MAX_QUOTED_CHARS: usize = 500;
+/// A relay was refused by its provider. The caller can change nothing, so it gets no advice.
+const FAILED_DEPENDENCY: u16 = 424;
 
 /// The detail of a model's error.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,8 +42,9 @@ impl Failure {
         };
         let detail =
             Self { status: Some(response.status), is_retryable, retry_after_ms: retry_after_ms(response, now) };
-        Error::new(code, format!("The model's server answered {}: {} {}", response.status, quote(body), advice(code)))
-            .with_detail(detail)
+        let advice = if response.status == FAILED_DEPENDENCY { "" } else { advice(code) };
+        let message = format!("The model's server answered {}: {} {advice}", response.status, quote(body));
+        Error::new(code, message.trim_end()).with_detail(detail)
     }
 
     /// An error that came under status 200.

@@ -181,6 +181,17 @@ test("a rehearsal fails with the cause's reference, or says that there is no car
   await assert.rejects(rehearse(handler, [{ confirm: true }]), /no card/);
 });
 
+test("a page is told that the shop's server is set up wrongly, and nothing of its provider", async (t) => {
+  for (const status of [401, 404]) {
+    const { handler } = await startHandler(t, {
+      answer: (_, response) => void response.writeHead(status).end("Account 77 has no such key."),
+    });
+    await assert.rejects(rehearse(handler, ["Hi"]), {
+      message: /424: The shop's server is set up wrongly\. The server's log has the cause\. Reference: \w{8}$/,
+    });
+  }
+});
+
 test("of two changes at once the shopper is told of the one that must wait, and a reply that ran out is marked", async (t) => {
   const { handler, shop } = await startHandler(t, {
     answer: scripted("cancellation", once(...["A1", "B1"].map((number) => ["cancel_order", { number }]))),

@@ -42,6 +42,21 @@ for (const [name, startDatabase, Saver] of [
       };
     }
 
+    test("a pull brings many small records at once, and large ones a few at a time", async (t) => {
+      const { ana } = await start(t);
+      for (const [conversation, count, size, pulled] of [
+        ["small-records", 40, 10, 40],
+        ["large-records", 3, 200_000, 2],
+      ]) {
+        for (let head = { rows: 0 }; head.rows < count; )
+          head = await ana(
+            { do: "push", row: head.rows, version: head.version, record: "x".repeat(size) },
+            conversation,
+          );
+        assert.equal((await ana({ do: "pull", row: 0 }, conversation)).records.length, pulled);
+      }
+    });
+
     test("of pushes at one place exactly one is accepted, and customers are kept apart", async (t) => {
       const { ana, bo, guest } = await start(t);
       const pushes = await Promise.all(["a", "b", "c"].map((record) => ana({ do: "push", row: 0, record })));

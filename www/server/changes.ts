@@ -123,8 +123,6 @@ async function apply(visit: Visit, order: Order, terms: Terms, key: string): Pro
   visit.report({ type: "write", order: terms.order, change, key, outcome });
   if (!result || isRefusal(result)) return result;
   const write = JSON.stringify({ order: terms.order, change, reference: result.reference });
-  await visit.store
-    .push(`writes:${visit.visitor}`, write, KEEP_WRITES_MS)
-    .catch((cause) => visit.report({ type: "failure", cause }));
+  await visit.store.push(`writes:${visit.visitor}`, write, KEEP_WRITES_MS).catch(visit.fail);
   return { receipt: result };
 }

@@ -112,6 +112,7 @@ export function createHandler(options: HandlerOptions): (request: Request, ...ex
       conversation,
       locale: supportedLocale(locale),
       report: (happening) => report(context, happening),
+      fail: (cause) => void report(context, { type: "failure", cause }),
       waitUntil: (work) => options.waitUntil?.(work, ...extra),
     });
     // With the store down, reads go on. Whatever needs the store fails by itself.

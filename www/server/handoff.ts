@@ -24,7 +24,7 @@ async function whatIsKnown(visit: Visit, passes: string[]): Promise<Ticket["veri
   const { customer, store, visitor } = visit;
   // A person is needed most when the shop's systems are failing.
   const orders = await (customer ? ownOrders(visit) : provenOrders(visit, passes)).catch((cause) => {
-    visit.report({ type: "failure", cause });
+    visit.fail(cause);
     return [];
   });
   return { customer, orders, writes: (await store.range(`writes:${visitor}`, 0)).map((write) => JSON.parse(write)) };

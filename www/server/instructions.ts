@@ -38,7 +38,6 @@ const SUMMARISE = "You summarise customer-service conversations in at most 150 w
 
 export interface Step {
   instructions: string;
-
   /** A small step has the small model, and no tools. */
   isSmall: boolean;
 }
@@ -48,7 +47,6 @@ export function stepsOf(shopInstructions = ""): Map<string, Step> {
     intent,
     {
       instructions: [GROUND_RULES, shopInstructions, task].filter(Boolean).join("\n\n"),
-
       isSmall: false,
     },
   ]);

@@ -33,7 +33,7 @@ export function locked<T>(visit: Visit, name: string, work: () => Promise<T>): P
     try {
       return await work();
     } finally {
-      await store.delete(lock, holder).catch((cause) => visit.report({ type: "failure", cause }));
+      await store.delete(lock, holder).catch(visit.fail);
     }
   })();
   visit.waitUntil(done.catch(() => {}));
@@ -51,8 +51,7 @@ export async function attempt<Result>(
   write: (context: WriteContext) => Promise<Result>,
   isFinal: (result: Result) => boolean = () => true,
 ): Promise<Result | undefined> {
-  const [{ store, limits }, record, begun] = [visit, `write:${key}`, JSON.stringify({ terms })];
-  const fail = (cause: unknown) => void visit.report({ type: "failure", cause });
+  const [{ store, limits, fail }, record, begun] = [visit, `write:${key}`, JSON.stringify({ terms })];
   await store.add(record, begun, KEEP_WRITES_MS);
   return within(limits.shopTimeoutMs, (signal) => {
     // A result that comes after the time limit is still recorded, for the retry to find.

@@ -3,6 +3,8 @@ import { Refused } from "./events.js";
 import type { ModelCall } from "./model-call.js";
 import type { Visit } from "./visit.js";
 
+/** What a wrong key, model or URL gets, other than a redirect. */
+const SET_UP_WRONGLY = [401, 403, 404, 405];
 const OVERFLOW = /context.(length|size|limit)|prompt is too long|maximum number of tokens/i;
 const IS_FINISHED = /"(finish|stop)_reason":\s*"(?!error")[^"]/;
 const SAYS_SOMETHING = /"(content|text)":\s*"(\s|\\n)*(?!\\n)[^"\s]|"tool_(calls":\s*\[\s*\{|use")/;
@@ -33,18 +35,25 @@ export class ProviderReply {
     // A redirect would take the key to another host.
     const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" }).catch((cause) => {
       if (signal.reason instanceof Refused) throw signal.reason;
-      visit.report({ type: "failure", cause });
+      visit.fail(cause);
       throw new Refused(502, "model_unreachable", "The model could not answer.");
     });
     const { ok, status } = response;
     if (ok && response.body) return new ProviderReply(visit, response.body);
     const text = redact(visit, await response.text().catch(() => ""));
     const asked = `${url.split("?")[0]}${visit.options.model.apiKey ? "" : ", asked with no apiKey,"}`;
-    visit.report({ type: "failure", cause: `${asked} answered ${status}: ${text.slice(0, 1000)}` });
+    visit.fail(`${asked} answered ${status}: ${text.slice(0, 1000)}`);
     if (OVERFLOW.test(text)) throw new Refused(400, "context_length_exceeded", "The conversation is too long.");
     const wait = response.headers.get("retry-after")?.match(/^\d+$/)?.[0];
     const shown = status === 429 ? 429 : status >= 500 ? 503 : 424;
-    throw new Refused(shown, "model_failed", "The model could not answer.", wait ? { "retry-after": wait } : {});
+    const isSetUpWrongly = status < 400 || SET_UP_WRONGLY.includes(status);
+    const words = isSetUpWrongly ? "The shop's server is set up wrongly." : "The model could not answer.";
+    throw new Refused(
+      shown,
+      "model_failed",
+      `${words} The server's log has the cause.`,
+      wait ? { "retry-after": wait } : {},
+    );
   }
 
   /** Whether it is worth giving again. */
@@ -77,7 +86,7 @@ export class ProviderReply {
     const event = redact(this.visit, raw);
     if (isError(event)) {
       this.#saysSomething = false;
-      this.visit.report({ type: "failure", cause: `The provider failed in mid-reply: ${event.slice(0, 1000)}` });
+      this.visit.fail(`The provider failed in mid-reply: ${event.slice(0, 1000)}`);
       const error = { code: OVERFLOW.test(event) ? "context_length_exceeded" : 503, message: "The model failed." };
       return `event: error\ndata: ${JSON.stringify({ type: "error", error })}\n\n`;
     }

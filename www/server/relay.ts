@@ -39,8 +39,7 @@ export async function relay(visit: Visit, call: ModelCall): Promise<Response> {
 
 /** Calls the model, and reads its reply to the end whether or not the page stays. */
 async function lead(visit: Visit, call: ModelCall, claim: string, copy: string, respond: (response: Response) => void) {
-  const { store, options, customer } = visit;
-  const fail = (cause: unknown) => visit.report({ type: "failure", cause });
+  const { store, options, customer, fail } = visit;
   const [controller, deadline] = [new AbortController(), Date.now() + CALL_LIMIT_MS];
   let [uncopied, renewed, saving] = ["", Date.now(), Promise.resolve()];
 
@@ -106,7 +105,7 @@ function rejoin(visit: Visit, claim: string, copy: string): Response {
     }
   }
   void follow()
-    .catch((cause) => visit.report({ type: "failure", cause }))
+    .catch(visit.fail)
     .finally(() => feed.close());
   return feed.response;
 }

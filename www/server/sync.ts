@@ -7,7 +7,6 @@ import type { Visit } from "./visit.js";
 
 /** Markers count too. */
 const MAX_LOGS = 2000;
-const PULL_ROWS = 32;
 const PULL_BYTES = 512 * 1024;
 /** What a row costs beside its bytes, so that tiny ones are bounded too. */
 const ROW_COST = 200;
@@ -29,6 +28,10 @@ const describe = (head: LogHead | undefined) =>
   head
     ? { version: head.end.incarnation, rows: head.end.row, updated: head.updated, isDeleted: isMarker(head) }
     : { rows: 0 };
+
+/** As many as fill a pull, if they are of the log's usual size. */
+const rowsInPull = (head: LogHead) =>
+  isMarker(head) ? 0 : Math.ceil(PULL_BYTES / (summaryOf(head).bytes / head.end.row + ROW_COST));
 
 /** Makes room for one more log by dropping the oldest marker, and refuses what is past the customer's limits. */
 async function checkRoom({ visitor, limits }: Visit, backend: Backend, log: string, bytes: number): Promise<void> {
@@ -57,7 +60,7 @@ export async function sync(visit: Visit, sent: unknown): Promise<object> {
     }
     case "pull": {
       const head = await backend.head(log);
-      const rows = await backend.read(log, request.row, request.row + PULL_ROWS);
+      const rows = head ? await backend.read(log, request.row, request.row + rowsInPull(head)) : [];
       let bytes = 0;
       const fitting = rows.filter((row, place) => {
         bytes += row.length;

@@ -19,6 +19,8 @@ export interface Visit {
   locale: string;
   conversation: string;
   report(happening: Happening): void;
+  /** Reports a failure, whose cause the page is not told. */
+  fail(cause: unknown): undefined;
   waitUntil(work: Promise<unknown>): void;
 }
 
