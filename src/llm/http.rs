@@ -23,7 +23,7 @@ pub struct Request {
 
 pub struct Response {
     pub status: u16,
-    /// With names in lower case.
+    /// With names in lower case. Only those of a failure are read.
     pub headers: Vec<(String, String)>,
     pub body: LocalBoxStream<'static, Result<Vec<u8>, String>>,
 }

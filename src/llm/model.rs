@@ -7,7 +7,7 @@ use super::draft::Draft;
 use super::listener::Heard;
 use super::prompt::{Prompt, request};
 use super::response::{Parser, cut};
-use super::{Call, Failure, Http, Request, Settings, ToolChoice, ToolSpec, anthropic, history};
+use super::{Call, Failure, Http, Request, Response, Settings, ToolChoice, ToolSpec, anthropic, history};
 use crate::error::fail;
 use crate::platform::Platform;
 use crate::run::Runtime;
@@ -18,6 +18,8 @@ const FIRST_BACKOFF_MS: u32 = 500;
 const MAX_BACKOFF_MS: u32 = 8000;
 /// A provider that asks for a longer wait is not retried: the caller gets the error and decides.
 const MAX_RETRY_AFTER_MS: u32 = 60_000;
+/// How long a body may stay open after its reply has ended.
+const LINGER_MS: u32 = 1000;
 
 #[derive(Clone)]
 pub struct ChatModel {
@@ -177,12 +179,19 @@ impl ChatModel {
             match self.wait(call, silence, response.body.next()).await.unwrap_or_else(|| Some(Err(silent()))) {
                 Some(Ok(bytes)) if parser.feed(&bytes, &mut |text| heard.tell(text, false))?.is_continue() => {}
                 Some(Err(cause)) if !parser.draft.is_whole => return Err(cut(&cause)),
+                Some(Ok(_)) => break self.let_end(response),
                 _ => break,
             }
         }
         let draft = parser.finish(prefix)?;
         heard.tell(&draft.text, true)?;
         Ok(draft)
+    }
+
+    /// Cancelling a body just short of its end would close a connection that the next request can use.
+    fn let_end(&self, mut response: Response) {
+        let platform = self.platform.clone();
+        self.platform.spawn(Box::pin(async move { drop(platform.within(LINGER_MS, response.body.next()).await) }));
     }
 
     /// Providers quote the key that they refuse.

@@ -67,12 +67,13 @@ impl<'a> Window<'a> {
 
     /// Where the window should start, if the policy says that it has grown too long.
     pub fn due_cut(&self, policy: &SummaryPolicy) -> Option<usize> {
-        let is_over_budget = estimate_messages(self.recent()) > policy.after_tokens;
-        let fits = |keep: &usize| {
-            estimate_messages(&self.recent()[self.recent().len().saturating_sub(*keep)..]) <= policy.after_tokens / 2
-        };
-        let keep = (1..=policy.keep.min(self.recent().len())).rev().find(fits).unwrap_or(1);
-        self.cut_keeping(keep).filter(|_| is_over_budget || self.recent().len() > policy.after_messages)
+        let recent = self.recent();
+        let fit = |messages, tokens| policy.after_tokens == usize::MAX || estimate_messages(messages) <= tokens;
+        if recent.len() <= policy.after_messages && fit(recent, policy.after_tokens) {
+            return None;
+        }
+        let fits = |keep: &usize| fit(&recent[recent.len() - keep..], policy.after_tokens / 2);
+        self.cut_keeping((1..=policy.keep.min(recent.len())).rev().find(fits).unwrap_or(1))
     }
 
     /// Where the window would start with half its messages. `None` if it cannot shrink.

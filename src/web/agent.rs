@@ -1,34 +1,32 @@
-//! An agent's two nodes, and trimming, for JS callers.
+//! An agent's two nodes, for JS callers.
 
 use futures::future::LocalBoxFuture;
 use futures::{FutureExt, TryFutureExt};
 use js_sys::{Array, Function, Promise};
-use serde::Deserialize;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
 
-use super::bridge::{caught, json, list, promise};
+use super::bridge::{json, list, promise};
 use super::codec::unwrap;
 use super::graph::Stopper;
-use super::model::{read_call, read_model};
+use super::model::{read_call, read_model, read_request};
 use super::program::{Call, runtime_of};
 use crate::Result;
 use crate::agent::{Answer, Permitted, Policy, Thinker, Toolbox, answer_calls};
 use crate::error::fail;
-use crate::memory::{SummaryPolicy, Trim, trim};
+use crate::memory::SummaryPolicy;
 use crate::run::Runtime;
-use crate::state::{Json, Message, Role, Value};
+use crate::state::{Json, Message, Value};
 
 /// Takes `{ model, state, systemPrompt, notes, summary, maxRounds }`, and resolves to a state update.
 #[wasm_bindgen]
 pub fn think(
-    request: &str,
+    request: &[u8],
     fetches: &Array,
     ticket: Option<u32>,
     on_token: Option<Function>,
     stopper: &Stopper,
 ) -> Result<Promise> {
-    let request = json(request)?;
+    let request = read_request(request)?;
     let policy = |given: &Json| {
         let usual = SummaryPolicy::default();
         SummaryPolicy {
@@ -94,37 +92,5 @@ pub fn answer_tool_calls(request: &str, start: Function, ticket: Option<u32>, st
             Answer::Ran(result) => unwrap(&result).clone(),
             Answer::Told(message) => message.text().into(),
         }))
-    }))
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct TrimRequest {
-    types: Vec<String>,
-    max_tokens: f64,
-    keeps_first: bool,
-    include_system: bool,
-    start_on: Vec<String>,
-    end_on: Vec<String>,
-}
-
-/// Resolves to the places to keep.
-#[wasm_bindgen(js_name = trimMessages)]
-pub fn trim_messages(request: JsValue, count: Function) -> Result<Promise> {
-    let TrimRequest { types, max_tokens, keeps_first, include_system, start_on, end_on } =
-        serde_wasm_bindgen::from_value(request)
-            .map_err(|cause| fail!(InvalidArgument, "An option has the wrong type. {cause}"))?;
-    let [types, start_on, end_on]: [Vec<_>; 3] = [types, start_on, end_on]
-        .map(|tags| tags.iter().map(|tag| Role::from_tag(tag).unwrap_or(Role::Remove)).collect());
-    let options = Trim { max_tokens, keeps_first, include_system, start_on, end_on };
-    let places = |places: &[usize]| list(places, |place| (*place).into());
-    Ok(promise(async move {
-        let count = async |selection: &[usize]| {
-            let counted: Promise =
-                count.call1(&JsValue::UNDEFINED, &places(selection)).map_err(caught)?.unchecked_into();
-            let tokens = JsFuture::from(counted).await.map_err(caught)?.as_f64();
-            tokens.ok_or_else(|| fail!(InvalidArgument, "tokenCounter must give a number."))
-        };
-        Ok(places(&trim(&types, &options, count).await?))
     }))
 }

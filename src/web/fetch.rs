@@ -1,28 +1,30 @@
 use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
+use gloo_net::http::Headers;
 use js_sys::{Function, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{AbortController, ReadableStreamDefaultReader, ReadableStreamReadResult, RequestMode};
+use web_sys::{AbortController, ReadableStreamDefaultReader, ReadableStreamReadResult, RequestInit, RequestMode};
 
 use super::bridge::caught;
 use crate::llm::{Http, Request, Response};
 
 #[wasm_bindgen]
 extern "C" {
-    /// gloo-net's own `send` panics if a page's wrapper around `fetch` rejects with anything but an `Error`.
+    /// gloo-net's own `send` makes two `Request`s for `fetch` to copy, and panics on a rejection that is not an `Error`.
     #[wasm_bindgen(catch, js_name = fetch)]
-    fn global_fetch(request: &web_sys::Request) -> Result<Promise, JsValue>;
+    fn global_fetch(url: &str, init: &RequestInit) -> Result<Promise, JsValue>;
 }
 
-/// The global `fetch`, or a function that takes a `Request` in its place.
+/// The global `fetch`, or a function in its place. See `Send` in `www/api/models/crossing.ts`.
 pub struct Fetch(pub Option<Function>);
 
-struct AbortOnDrop(AbortController);
+/// Aborts its request when it is dropped.
+struct Unfinished(Option<AbortController>);
 
-impl Drop for AbortOnDrop {
+impl Drop for Unfinished {
     fn drop(&mut self) {
-        self.0.abort();
+        self.0.iter().for_each(AbortController::abort);
     }
 }
 
@@ -31,47 +33,52 @@ fn describe(thrown: JsValue) -> String {
 }
 
 impl Fetch {
-    async fn send(
-        &self,
-        request: Result<gloo_net::http::Request, gloo_net::Error>,
-    ) -> Result<gloo_net::http::Response, String> {
-        // The cause would quote the URL, which can hold a secret.
-        let request = web_sys::Request::from(request.map_err(|_| "its URL is not valid here")?);
+    async fn send(&self, url: &str, init: &RequestInit) -> Result<gloo_net::http::Response, String> {
         let sent = match &self.0 {
-            Some(fetch) => fetch.call1(&JsValue::UNDEFINED, &request).map(JsCast::unchecked_into),
-            None => global_fetch(&request),
+            Some(fetch) => fetch.call2(&JsValue::UNDEFINED, &url.into(), init).map(JsCast::unchecked_into),
+            None => global_fetch(url, init),
         };
-        let response = JsFuture::from(sent.map_err(describe)?).await.map_err(describe)?;
+        // The cause would quote a URL that is not valid, which can hold a secret.
+        let fail = |thrown| match web_sys::Request::new_with_str(url) {
+            Ok(_) => describe(thrown),
+            Err(_) => "its URL is not valid here".into(),
+        };
+        let response = JsFuture::from(sent.map_err(fail)?).await.map_err(fail)?;
         Ok(response.dyn_into::<web_sys::Response>().map_err(|_| "fetch did not give a Response")?.into())
     }
 }
 
 impl Http for Fetch {
-    fn post(&self, Request { url, headers, body, .. }: Request) -> LocalBoxFuture<'_, Result<Response, String>> {
+    fn post(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, String>> {
         Box::pin(async move {
-            let abort = AbortOnDrop(AbortController::new().map_err(describe)?);
-            let request = gloo_net::http::Request::post(&url).abort_signal(Some(&abort.0.signal()));
-            let request = headers.iter().fold(request, |request, (name, value)| request.header(name, value));
-            let response = self.send(request.body(body)).await?;
+            let (init, headers) = (RequestInit::new(), Headers::new());
+            let controller = AbortController::new().map_err(describe)?;
+            request.headers.iter().for_each(|(name, value)| headers.set(name, value));
+            init.set_method("POST");
+            init.set_headers(&headers.into_raw());
+            // Text would be decoded here only for `fetch` to encode it again.
+            init.set_body(&Uint8Array::from(request.body.as_bytes()));
+            init.set_signal(Some(&controller.signal()));
+            let unfinished = Unfinished(Some(controller));
+            let response = self.send(&request.url, &init).await?;
             let reader =
                 response.body().map(|body| ReadableStreamDefaultReader::new(&body)).transpose().map_err(describe)?;
-            let chunks = stream::try_unfold((reader, abort), async |(reader, abort)| {
+            let chunks = stream::try_unfold((reader, unfinished), async |(reader, mut unfinished)| {
                 let Some(open) = &reader else { return Ok(None) };
                 let chunk: ReadableStreamReadResult =
                     JsFuture::from(open.read()).await.map_err(describe)?.unchecked_into();
-                Ok(chunk.get_value().dyn_ref().map(Uint8Array::to_vec).map(|bytes| (bytes, (reader, abort))))
+                let bytes = chunk.get_value().dyn_ref().map(Uint8Array::to_vec);
+                unfinished.0.take_if(|_| bytes.is_none());
+                Ok(bytes.map(|bytes| (bytes, (reader, unfinished))))
             });
-            Ok(Response {
-                status: response.status(),
-                headers: response.headers().entries().collect(),
-                body: chunks.boxed_local(),
-            })
+            let headers = if response.ok() { Vec::new() } else { response.headers().entries().collect() };
+            Ok(Response { status: response.status(), headers, body: chunks.boxed_local() })
         })
     }
 
     fn is_reachable<'a>(&'a self, url: &'a str) -> LocalBoxFuture<'a, bool> {
-        Box::pin(
-            async move { self.send(gloo_net::http::Request::get(url).mode(RequestMode::NoCors).build()).await.is_ok() },
-        )
+        let init = RequestInit::new();
+        init.set_mode(RequestMode::NoCors);
+        Box::pin(async move { self.send(url, &init).await.is_ok() })
     }
 }

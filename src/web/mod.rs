@@ -33,6 +33,8 @@ mod program;
 mod saver;
 mod store;
 mod tabs;
+#[cfg(feature = "api")]
+mod trim;
 
 #[cfg(feature = "allocator")]
 #[global_allocator]

@@ -17,7 +17,12 @@ use crate::run::Token;
 use crate::state::{Json, Message, Name};
 use crate::{Result, object};
 
-/// Reads the `Description` of `www/api/models/chat-model.ts`. `fetch` is a place in `fetches`.
+/// Reads what `toRequest` in `www/api/models/crossing.ts` makes.
+pub fn read_request(bytes: &[u8]) -> Result<Json> {
+    json(str::from_utf8(bytes).unwrap_or_default())
+}
+
+/// Reads what `describe` in `www/api/models/chat-model.ts` gives. `fetch` is a place in `fetches`.
 pub fn read_model(given: &Json, fetches: &Array) -> ChatModel {
     let count = |field: &str| given[field].as_f64().map(|number| number as u32);
     let protocol = if given["protocol"].text() == "anthropic" { Protocol::Anthropic } else { Protocol::OpenAi };
@@ -72,13 +77,13 @@ pub fn read_call(ticket: Option<u32>, on_token: Option<Function>, is_irrevocable
 /// Takes `{ model, messages, schema?, isIrrevocable }`, and resolves to `{ message, value? }`.
 #[wasm_bindgen(js_name = askModel)]
 pub fn ask_model(
-    request: &str,
+    request: &[u8],
     fetches: &Array,
     ticket: Option<u32>,
     on_token: Option<Function>,
     stopper: &Stopper,
 ) -> Result<Promise> {
-    let request = json(request)?;
+    let request = read_request(request)?;
     let (model, abort) = (read_model(&request["model"], fetches), stopper.abort());
     let call = read_call(ticket, on_token, request["isIrrevocable"].is_true());
     let ask = async move {
@@ -99,8 +104,8 @@ pub fn ping_model(model: &str, fetches: &Array, stopper: &Stopper) -> Result<Pro
 }
 
 #[wasm_bindgen(js_name = estimateTokens)]
-pub fn estimate_tokens(messages: &str) -> Result<usize> {
-    Ok(estimate_messages(&Message::list(&json(messages)?)))
+pub fn estimate_tokens(messages: &[u8]) -> Result<usize> {
+    Ok(estimate_messages(&Message::list(&read_request(messages)?)))
 }
 
 /// Takes `{ usage, messages, prices }`. Gives the totals of all models, then those of each.

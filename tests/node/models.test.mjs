@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { inspect } from "node:util";
@@ -114,6 +115,61 @@ test("an abort closes the connection", async (t) => {
     { name: "AbortError" },
   );
   await closed;
+});
+
+test("a body that ends just after its reply keeps its connection, and one that never ends is closed", async (t) => {
+  const responses = [];
+  const { model } = await modelOn(t, (_, response) => {
+    responses.push({ response, closed: once(response, "close") });
+    response.write(streamOf("Hello."));
+  });
+  await model.invoke("Hi");
+  await model.invoke("Hi");
+  const [ending, endless] = responses;
+  const { socket } = ending.response;
+  ending.response.end();
+  await endless.closed;
+  assert.equal(socket.destroyed, false);
+});
+
+test("an error does not quote a URL that is not valid", async () => {
+  for (const baseUrl of ["http://ana:very-secret@127.0.0.1:9/v1", "very-secret/v1"]) {
+    const fetch = anyFetch;
+    await assert.rejects(new ChatModel({ baseUrl, model: "m", maxRetries: 0, fetch }).invoke("Hi"), ({ message }) =>
+      /^(?!.*very-secret).*URL is not valid/.test(message),
+    );
+  }
+});
+
+test("Infinity is no limit, and a limit that is not a count is refused", async (t) => {
+  let refusals = 5;
+  const { model } = await modelOn(
+    t,
+    (_, response) => (refusals-- > 0 ? void response.writeHead(503, { "retry-after": 0 }).end() : streamOf("Yes.")),
+    { maxRetries: Number.POSITIVE_INFINITY },
+  );
+  const agent = createAgent({ model, summary: { afterMessages: Number.POSITIVE_INFINITY } });
+  assert.equal((await agent.invoke({ messages: Array(30).fill("Hi") })).summary, undefined);
+  assert.throws(() => createAgent({ model, summary: { keep: "4" } }), /summary.keep/);
+  await assert.rejects(new lib.InMemoryStore().listNamespaces({ limit: -1 }), /limit/);
+});
+
+test("behind a summary, the model still sees system messages and the question that its calls answer", async (t) => {
+  const { model, requests } = await modelOn(t, () => streamOf("Done."));
+  const said = (role, id, more) => ({ role, id, content: id, ...more });
+  const messages = [
+    said("system", "rules"),
+    said("user", "old"),
+    said("user", "question"),
+    said("ai", "covered"),
+    said("ai", "call", { tool_calls: [{ id: "c", name: "fare", args: {} }] }),
+    said("tool", "result", { tool_call_id: "c" }),
+  ];
+  await createAgent({ model }).invoke({ messages, summary: { text: "gist", through: "covered" } });
+  assert.deepEqual(
+    requests[0].body.messages.map(({ content }) => content.split("\n").at(-1)),
+    ["rules", "gist", "question", "call", "result"],
+  );
 });
 
 test("an agent's approval survives a new saver, and siblings that ran do not run again", async (t) => {

@@ -90,7 +90,8 @@ export class Desk {
   constructor(settings: DeskSettings, send: (request: Request) => Promise<Response>, listener: DeskListener) {
     // Rust has returned by the time that the listener runs.
     const tell: DeskListener = (kind, text) => queueMicrotask(() => this.#native && listener(kind, text));
-    this.#native = new NativeDesk(JSON.stringify(settings), send, tell);
+    const fetch = (url: string, init: RequestInit) => send(new Request(url, init));
+    this.#native = new NativeDesk(JSON.stringify(settings), fetch, tell);
   }
 
   /** A desk that is closed answers `undefined`. */

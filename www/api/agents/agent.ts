@@ -6,9 +6,10 @@ import type { CompiledStateGraph } from "../graph/compiled.js";
 import type { Runtime } from "../graph/config.js";
 import { DEFAULT_RECURSION_LIMIT } from "../graph/run.js";
 import { Annotation, MessagesValue } from "../graph/state.js";
-import type { AIMessage } from "../messages/classes.js";
+import type { AIMessage, BaseMessage } from "../messages/classes.js";
 import { type Bindable, ChatModel } from "../models/chat-model.js";
-import { type Fetches, ModelRequest, toStored } from "../models/request.js";
+import { type Fetches, toLimit, toRequest, toStored } from "../models/crossing.js";
+import { ModelRequest } from "../models/request.js";
 import type { Usage } from "../models/usage.js";
 import { toCount } from "../storage/names.js";
 import type { Saver } from "../storage/savers.js";
@@ -16,6 +17,13 @@ import type { BaseStore } from "../storage/stores.js";
 import { decode } from "../values/stored.js";
 import { tool } from "./tool.js";
 import { type Runnable, ToolNode, toolsCondition } from "./tool-node.js";
+
+interface SummaryPolicy {
+  afterMessages?: number;
+  afterTokens?: number;
+  keep?: number;
+  model?: ChatModel;
+}
 
 export interface AgentOptions {
   model: ChatModel;
@@ -27,7 +35,7 @@ export interface AgentOptions {
   /** After this many replies with calls in one turn, the model has to answer in words. 10 by default. */
   maxRounds?: number;
   /** By default past 20 messages, keeping the last 10. The transcript itself stays whole. */
-  summary?: false | { afterMessages?: number; afterTokens?: number; keep?: number; model?: ChatModel };
+  summary?: false | SummaryPolicy;
   /** Where in the store this person's notes are. The model gets a `remember` tool, and sees the notes in every thread. */
   memory?: (runtime: Runtime) => string[];
 }
@@ -47,6 +55,19 @@ const DEFAULT_MAX_ROUNDS = 10;
 function storeOf({ store }: Runtime): BaseStore {
   if (store) return store;
   throw errorOf("INVALID_ARGUMENT", "An agent with `memory` needs a `store`.");
+}
+
+function toPolicy(given: SummaryPolicy): SummaryPolicy {
+  const counts = ["afterMessages", "afterTokens", "keep"] as const;
+  refuseOthers(given, [...counts, "model"], "summary");
+  return { ...given, ...Object.fromEntries(counts.map((name) => [name, toLimit(given[name], `summary.${name}`, 0)])) };
+}
+
+/** Leaves out what a summary has put beyond any window, so that a turn's cost does not follow the thread's length. */
+function inReach({ messages, summary }: AgentState): BaseMessage[] {
+  const covered = summary ? messages.findLastIndex(({ id }) => id === summary.through) : -1;
+  const start = messages.findLastIndex(({ type }, place) => place <= covered && type === "human");
+  return messages.filter(({ type }, place) => place >= start || type === "system");
 }
 
 const rememberTool = (memory: NonNullable<AgentOptions["memory"]>) =>
@@ -73,17 +94,17 @@ export function createAgent(options: AgentOptions): Agent {
   const { systemPrompt, checkpointer, store, name, summary = {}, memory } = options;
   if (!(options.model instanceof ChatModel))
     throw errorOf("INVALID_ARGUMENT", "createAgent needs a ChatModel as its model.");
-  if (summary) refuseOthers(summary, ["afterMessages", "afterTokens", "keep", "model"], "summary");
+  const policy = summary ? toPolicy(summary) : undefined;
   const maxRounds = toCount(options.maxRounds ?? DEFAULT_MAX_ROUNDS, "maxRounds");
   const tools = [...(options.tools ?? []), ...(memory ? [rememberTool(memory)] : [])];
   const model = options.model.bindTools(tools);
 
   async function reply(state: AgentState, runtime: Runtime): Promise<typeof State.Update> {
     const [request, fetches] = [new ModelRequest(runtime), [] as Fetches];
-    const json = JSON.stringify({
+    const json = toRequest({
       model: model.describe(fetches),
-      state: { ...state, messages: toStored(state.messages) },
-      summary: summary ? { ...summary, model: summary.model?.describe(fetches) } : undefined,
+      state: { ...state, messages: toStored(inReach(state)) },
+      summary: policy && { ...policy, model: policy.model?.describe(fetches) },
       notes: memory && (await storeOf(runtime).recall(memory(runtime))),
       systemPrompt,
       maxRounds,

@@ -8,7 +8,7 @@ import { Task } from "../graph/task.js";
 import { AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "../messages/classes.js";
 import { type MessageLike, toMessage } from "../messages/coerce.js";
 import { newMessageId } from "../messages/reducer.js";
-import { toStored } from "../models/request.js";
+import { toStored } from "../models/crossing.js";
 import { preload } from "../wasm.js";
 import { APPROVED, toToolMessage } from "./tool.js";
 

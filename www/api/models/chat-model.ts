@@ -8,7 +8,8 @@ import { type MessageLike, type PromptValue, toMessages } from "../messages/coer
 import { toCount } from "../storage/names.js";
 import { type Stored, thaw } from "../values/stored.js";
 import { call, preload } from "../wasm.js";
-import { addFetch, type Fetch, type Fetches, type Listener, ModelRequest, toStored } from "./request.js";
+import { addFetch, type Fetch, type Fetches, toLimit, toRequest, toStored } from "./crossing.js";
+import { type Listener, ModelRequest } from "./request.js";
 import { type Described, type JsonSchema, type Schema, toJsonSchema, toStandardSchema } from "./schemas.js";
 
 export interface ChatModelOptions {
@@ -73,10 +74,14 @@ export class ChatModel {
       throw errorOf("INVALID_ARGUMENT", 'protocol must be "openai" or "anthropic".');
     if (typeof model !== "string" || !model)
       throw errorOf("INVALID_ARGUMENT", "A ChatModel needs the name of a model.");
-    toCount(maxRetries ?? 0, "maxRetries", 0);
-    toCount(silenceMs ?? 1, "silenceMs");
     toCount(maxTokens ?? 1, "maxTokens");
-    this.#options = { ...options, protocol, baseUrl: options.baseUrl ?? BASE_URLS[protocol] };
+    this.#options = {
+      ...options,
+      protocol,
+      baseUrl: options.baseUrl ?? BASE_URLS[protocol],
+      maxRetries: toLimit(maxRetries, "maxRetries", 0),
+      silenceMs: toLimit(silenceMs, "silenceMs", 1),
+    };
     preload("whole");
   }
 
@@ -162,7 +167,7 @@ export class ChatModel {
 
   /** An estimate, made without the model's vocabulary. */
   estimateTokens(prompt: Prompt): Promise<number> {
-    return call(async () => estimateTokens(JSON.stringify(toStored(toMessages(prompt)))));
+    return call(async () => estimateTokens(toRequest(toStored(toMessages(prompt)))));
   }
 
   async #ask(
@@ -171,7 +176,7 @@ export class ChatModel {
     { schema, listener }: { schema?: JsonSchema; listener?: Listener },
   ) {
     const [request, fetches] = [new ModelRequest(config, listener), [] as Fetches];
-    const json = JSON.stringify({
+    const json = toRequest({
       model: this.describe(fetches),
       messages: toStored(toMessages(prompt)),
       schema,

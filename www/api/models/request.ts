@@ -4,32 +4,7 @@ import { stoppableCall } from "../abort.js";
 import type { RunnableConfig } from "../graph/config.js";
 import { taskFor } from "../graph/context.js";
 import type { Task } from "../graph/task.js";
-import { AIMessageChunk, type BaseMessage, ToolMessage } from "../messages/classes.js";
-import { Freezer, type Stored } from "../values/stored.js";
-
-export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
-export type Fetches = ((request: Request) => Promise<Response>)[];
-
-/** Registers a user's `fetch`, which Rust then knows by its place. */
-export function addFetch(fetches: Fetches, fetch: Fetch): number {
-  const send = async (request: Request) =>
-    fetch(request.url, {
-      method: request.method,
-      mode: request.mode,
-      headers: Object.fromEntries(request.headers),
-      body: request.method === "POST" ? await request.text() : undefined,
-      signal: request.signal,
-    });
-  return fetches.push(send) - 1;
-}
-
-/** Messages in their stored form. A tool's artifact is not for the model, and may be anything. */
-export const toStored = (messages: BaseMessage[]): Stored =>
-  new Freezer().freeze(
-    messages.map((message) =>
-      message instanceof ToolMessage ? new ToolMessage({ ...message, artifact: undefined }) : message,
-    ),
-  );
+import { AIMessageChunk, type BaseMessage } from "../messages/classes.js";
 
 type OnToken = (text: string, id: string, replaces?: string) => void;
 

@@ -1,7 +1,7 @@
 import { totalUsage as total } from "#wasm";
 import type { BaseMessage } from "../messages/classes.js";
 import { call } from "../wasm.js";
-import { toStored } from "./request.js";
+import { toStored } from "./crossing.js";
 
 /** For each model's name, the price of a million tokens. */
 export type Prices = Record<string, { input: number; output: number }>;
