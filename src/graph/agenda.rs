@@ -96,9 +96,13 @@ impl Agenda {
                 if due.argument.is_some() { sent.push(due.clone()) } else { add_once(&mut triggered, due.node) }
             }
         }
-        let is_deferred = |node: NodeId| shape.nodes[node].spec.defer;
-        triggered.iter().filter(|node| is_deferred(**node)).for_each(|node| add_once(&mut self.deferred, *node));
-        triggered.retain(|node| !is_deferred(*node));
+        triggered.retain(|node| {
+            if !shape.nodes[*node].spec.defer {
+                return true;
+            }
+            add_once(&mut self.deferred, *node);
+            false
+        });
         self.open_joins(shape, false, &mut triggered);
         if triggered.is_empty() && sent.is_empty() {
             triggered.append(&mut self.deferred);
@@ -115,6 +119,7 @@ impl Agenda {
         for (index, join) in
             shape.joins.iter().enumerate().filter(|(_, join)| shape.nodes[join.target].spec.defer == deferred)
         {
+            not_in_widget!();
             if join.sources.iter().all(|source| self.arrivals.contains(&(index, *source))) {
                 self.arrivals.retain(|(other, _)| *other != index);
                 add_once(triggered, join.target);

@@ -1,3 +1,5 @@
+use std::rc::Rc;
+
 use fnv::FnvHashMap;
 
 use super::{Blueprint, Breakpoints, ChannelSpec, END, NodeSpec, RetryPolicy, RouterSpec, START};
@@ -12,7 +14,7 @@ pub type NodeId = usize;
 
 /// A checked graph, with names resolved.
 pub struct Shape {
-    pub(super) blueprint: Blueprint,
+    pub(super) blueprint: Rc<Blueprint>,
     pub(super) nodes: Vec<Node>,
     pub(super) joins: Vec<Join>,
     ids: FnvHashMap<Name, NodeId>,
@@ -37,12 +39,13 @@ impl Shape {
     pub const START: NodeId = 0;
 
     pub fn new(blueprint: Blueprint) -> Result<Self> {
+        let start = Node { spec: NodeSpec { name: START.into(), ..NodeSpec::default() }, ..Node::default() };
+        let blueprint = Rc::new(blueprint);
         let mut shape =
-            Self { blueprint: blueprint.clone(), nodes: Vec::new(), joins: Vec::new(), ids: FnvHashMap::default() };
+            Self { blueprint: blueprint.clone(), nodes: vec![start], joins: Vec::new(), ids: FnvHashMap::default() };
         shape.ids.insert(START.into(), Self::START);
-        shape.nodes.push(Node { spec: NodeSpec { name: START.into(), ..NodeSpec::default() }, ..Node::default() });
-        for spec in blueprint.nodes {
-            shape.add_node(spec)?;
+        for spec in &blueprint.nodes {
+            shape.add_node(spec.clone())?;
         }
         for (sources, target) in &blueprint.edges {
             shape.add_edge(sources, target)?;
@@ -51,8 +54,11 @@ impl Shape {
             let source = shape.source(source)?;
             shape.nodes[source].routers.push(index);
         }
-        shape.check_reachable()?;
-        shape.check_breakpoints(&blueprint.breakpoints)?;
+        // The widget has one graph, which the tests check.
+        if !cfg!(widget) {
+            shape.check_reachable()?;
+            shape.check_breakpoints(&blueprint.breakpoints)?;
+        }
         Ok(shape)
     }
 
@@ -70,6 +76,7 @@ impl Shape {
             self.nodes.push(Node { spec, ..Node::default() });
             return Ok(());
         };
+        not_in_widget!();
         Err(fail!(InvalidGraph, "Cannot add node \"{name}\": {problem}. Choose another name."))
     }
 
@@ -115,7 +122,7 @@ impl Shape {
 
     fn check_reachable(&self) -> Result<()> {
         let mut reached = vec![false; self.nodes.len()];
-        let Blueprint { nodes, edges, routers, .. } = &self.blueprint;
+        let Blueprint { nodes, edges, routers, .. } = &*self.blueprint;
         let declared = routers.iter().flat_map(|router| router.1.iter().flatten()).map(|(_, target)| target);
         for target in
             edges.iter().map(|(_, target)| target).chain(declared).chain(nodes.iter().flat_map(|node| &node.ends))
