@@ -1,51 +1,54 @@
-use crate::Result;
 use crate::state::Json;
-use crate::store::Store;
+use crate::store::{Item, Store};
+use crate::support::{Drawer, Pending, value_of};
+use crate::{Result, object};
 
 const OUTBOX: &str = "outbox";
 
 /// Messages that are saved but not yet in their thread, which a run may be holding.
-pub struct Outbox<'a> {
-    store: &'a Store,
-    namespace: [String; 2],
+pub struct Outbox(pub Drawer);
+
+/// The order comes from a count, because a clock can step back.
+fn rank(item: &Item) -> usize {
+    value_of(item)["rank"].as_count().unwrap_or(0)
 }
 
-impl<'a> Outbox<'a> {
-    pub fn new(store: &'a Store, conversation: &str) -> Self {
-        Self { store, namespace: [OUTBOX.into(), conversation.into()] }
+impl Outbox {
+    pub fn new(store: &Store, conversation: &str) -> Self {
+        Self(Drawer::new(store, &[OUTBOX, conversation]))
     }
 
     /// The conversation of each message that waits.
     pub async fn conversations(store: &Store) -> Result<Vec<String>> {
-        Ok(store
-            .search(&[OUTBOX.into()], &Json::Null)
-            .await?
-            .into_iter()
-            .filter_map(|mut item| item.namespace.pop())
-            .collect())
+        let items = Drawer::new(store, &[OUTBOX]).items().await?;
+        Ok(items.iter().filter_map(|item| item.namespace.last().cloned()).collect())
     }
 
     /// Oldest first.
-    pub async fn messages(&self) -> Result<Vec<Json>> {
-        let mut messages: Vec<(usize, Json)> = Vec::new();
-        for item in self.store.search(&self.namespace, &Json::Null).await? {
-            let stored = Json::parse(&item.value).unwrap_or_default();
-            let rank = stored["rank"].as_count().unwrap_or(0);
-            messages.insert(messages.partition_point(|(other, _)| *other <= rank), (rank, stored));
-        }
-        Ok(messages.into_iter().map(|(_, stored)| stored["message"].clone()).collect())
+    pub fn messages(&self) -> Pending<Vec<Json>> {
+        let items = self.0.items();
+        Box::pin(async {
+            let (mut ranks, mut messages) = (Vec::new(), Vec::new());
+            for item in &items.await? {
+                let rank = rank(item);
+                let place = ranks.partition_point(|other| *other <= rank);
+                ranks.insert(place, rank);
+                messages.insert(place, value_of(item)["message"].clone());
+            }
+            Ok(messages)
+        })
     }
 
     /// A message that is there already moves to the end.
-    pub async fn add(&self, message: &Json) -> Result<()> {
-        // The order comes from a count, because a clock can step back.
-        let waiting = self.store.search(&self.namespace, &Json::Null).await?;
-        let rank = waiting.iter().filter_map(|item| Json::parse(&item.value).ok()?["rank"].as_count()).max();
-        let stored = crate::object! { "rank": rank.map_or(0, |last| last + 1), "message": message };
-        self.store.put(&self.namespace, message["id"].text(), &stored.to_string()).await
+    pub fn add(self, message: &Json) -> Pending {
+        let message = message.clone();
+        Box::pin(async move {
+            let rank = self.0.items().await?.iter().fold(0, |next, item| next.max(rank(item) + 1));
+            self.0.set(message["id"].text(), &object! { "rank": rank, "message": &message }).await
+        })
     }
 
-    pub async fn remove(&self, message: &Json) -> Result<()> {
-        self.store.delete(&self.namespace, message["id"].text()).await
+    pub fn remove(&self, message: &Json) -> Pending {
+        self.0.set(message["id"].text(), &Json::Null)
     }
 }

@@ -7,7 +7,7 @@ use crate::platform::Platform;
 use crate::run::{Config, Graph};
 use crate::state::Json;
 use crate::store::Store;
-use crate::support::Index;
+use crate::support::{Drawer, Index};
 use crate::{Code, Error, Result, object};
 
 /// How many of the latest conversations are looked at for a run that was cut off.
@@ -18,7 +18,7 @@ const RESUMED: u32 = 20;
 pub struct Shelf {
     pub(super) graph: Graph,
     pub(super) saver: Saver,
-    pub(super) store: Store,
+    store: Store,
 }
 
 pub fn is_storage_fault(error: &Error) -> bool {
@@ -41,33 +41,21 @@ impl Shelf {
     }
 
     pub(super) fn index(&self) -> Index {
-        Index(self.store.clone())
+        Index::new(&self.store)
     }
 
-    pub(super) fn outbox(&self, id: &str) -> Outbox<'_> {
+    pub(super) fn outbox(&self, id: &str) -> Outbox {
         Outbox::new(&self.store, id)
     }
 
-    /// A small value of some `kind`, or null.
-    pub(super) async fn get(&self, kind: &str, key: &str) -> Result<Json> {
-        let item = self.store.get(&[kind.into()], key).await?;
-        Ok(item.and_then(|item| Json::parse(&item.value).ok()).unwrap_or_default())
+    /// For each desk's name, its current conversation.
+    pub(super) fn pointers(&self) -> Drawer {
+        Drawer::new(&self.store, &["current"])
     }
 
-    /// Every value of a kind, as an object by key.
-    pub(super) async fn all(&self, kind: &str) -> Result<Json> {
-        let items = self.store.search(&[kind.into()], &Json::Null).await?;
-        let field =
-            |item: &crate::store::Item| (item.key.as_str().into(), Json::parse(&item.value).unwrap_or_default());
-        Ok(Json::Object(Rc::new(items.iter().map(field).collect())))
-    }
-
-    /// Null deletes it.
-    pub(super) async fn set(&self, kind: &str, key: &str, value: &Json) -> Result<()> {
-        match value {
-            Json::Null => self.store.delete(&[kind.into()], key).await,
-            value => self.store.put(&[kind.into()], key, &value.to_string()).await,
-        }
+    /// For each conversation, the server's `{ version, rows }` that are here, and the id that they run `through`.
+    pub(super) fn marks(&self) -> Drawer {
+        Drawer::new(&self.store, &["synced"])
     }
 
     pub(super) async fn transcript(&self, id: &str) -> Result<Json> {
@@ -103,33 +91,28 @@ impl Shelf {
     }
 
     pub(super) async fn ids(&self) -> Result<Vec<String>> {
-        Ok(self.saver.list_threads(None, u32::MAX).await?.into_iter().map(|thread| thread.cursor.name).collect())
+        Ok(self.saver.list_threads(None, u32::MAX).await?.iter().map(|thread| thread.cursor.name.clone()).collect())
     }
 
     /// The conversations that have a run to finish, or a message to send.
     pub(super) async fn unfinished(&self) -> Result<Vec<String>> {
         let threads = self.saver.list_threads(None, RESUMED).await?;
-        let cut_off = threads.into_iter().filter(|thread| thread.status == Some(Status::Unfinished));
-        Ok(cut_off.map(|thread| thread.cursor.name).chain(Outbox::conversations(&self.store).await?).collect())
+        let cut_off = threads.iter().filter(|thread| thread.status == Some(Status::Unfinished));
+        let mut ids: Vec<_> = cut_off.map(|thread| thread.cursor.name.clone()).collect();
+        ids.append(&mut Outbox::conversations(&self.store).await?);
+        Ok(ids)
     }
 
-    pub(super) async fn erase(&self, id: &str) -> Result<()> {
-        let outbox = self.outbox(id);
-        for message in outbox.messages().await? {
-            outbox.remove(&message).await?;
+    /// Without an id, erases everything.
+    pub(super) async fn erase(&self, id: Option<&str>) -> Result<()> {
+        let drawer = id.map_or_else(|| Drawer::new(&self.store, &[]), |id| self.outbox(id).0);
+        for item in &drawer.items().await? {
+            Drawer::of(&self.store, item).set(&item.key, &Json::Null).await?;
         }
-        self.saver.delete_thread(id).await?;
-        self.set(super::sync::MARKS, id, &Json::Null).await?;
-        self.index().remove(id).await
-    }
-
-    pub(super) async fn erase_all(&self) -> Result<()> {
-        for item in self.store.search(&[], &Json::Null).await? {
-            self.store.delete(&item.namespace, &item.key).await?;
-        }
-        for id in self.ids().await? {
-            self.saver.delete_thread(&id).await?;
-            self.index().remove(&id).await?;
+        for id in &if let Some(id) = id { vec![id.into()] } else { self.ids().await? } {
+            self.saver.delete_thread(id).await?;
+            self.marks().set(id, &Json::Null).await?;
+            self.index().remove(id).await?;
         }
         Ok(())
     }

@@ -3,45 +3,42 @@
 //! The server's copy is a log of records, each a JSON list of messages. Its order wins: a device puts
 //! what it pulls ahead of what it has not pushed. Pruning keeps every message, so none is lost to it.
 
-use super::Shelf;
+use futures::future::LocalBoxFuture;
+
+use super::deletions::EVERYTHING;
+use super::{Deletions, Shelf};
 use crate::state::Json;
-use crate::support::{Server, after, ends_turn, flag, is_message};
+use crate::support::{Server, after, ends_turn, flag, is_message, value_of};
 use crate::{Result, object};
 
-/// For each conversation, the server's `{ version, rows }` that are here, and the id that they run `through`.
-pub const MARKS: &str = "synced";
-/// Deletions that the server has yet to hear of, each with its time.
-pub const DELETIONS: &str = "deletions";
-/// Stands for every conversation in [`DELETIONS`].
-pub const EVERYTHING: &str = "everything";
 const RECORD_BYTES: usize = 100_000;
 
 pub struct Syncer<'a> {
     pub server: &'a Server,
     pub shelf: Shelf,
+    pub deletions: &'a (dyn Deletions + 'static),
     /// The local copy is about to be erased, so a turn that has not ended is pushed too.
     pub is_last: bool,
 }
 
 impl Syncer<'_> {
-    async fn ask(&self, id: &str, request: Json) -> Result<Json> {
-        self.server.ask("sync", id, request).await
+    fn ask<'a>(&'a self, id: &'a str, request: Json) -> LocalBoxFuture<'a, Result<Json>> {
+        self.server.ask("sync", id, request)
     }
 
     pub async fn tell_deletions(&self) -> Result<()> {
-        for (id, time) in self.shelf.all(DELETIONS).await?.fields() {
+        for (id, time) in self.deletions.read().fields() {
             let age_ms = self.server.platform().now().saturating_sub(time.as_f64().unwrap_or_default() as u64);
             self.ask(id, object! { "do": if **id == *EVERYTHING { "forget" } else { "delete" }, "ageMs": age_ms })
                 .await?;
-            self.shelf.set(DELETIONS, id, &Json::Null).await?;
+            self.deletions.settle(id, time);
         }
         Ok(())
     }
 
-    /// What the server has, once it has been told of deletions.
-    pub async fn list(&self) -> Result<Json> {
-        self.tell_deletions().await?;
-        Ok(self.ask(EVERYTHING, object! { "do": "list" }).await?["conversations"].clone())
+    /// What the server has, as `{ conversations }`.
+    pub fn list(&self) -> LocalBoxFuture<'_, Result<Json>> {
+        self.ask(EVERYTHING, object! { "do": "list" })
     }
 
     /// Moves what was written after a conversation's deletion into a new one, and gives that one's id.
@@ -52,7 +49,7 @@ impl Syncer<'_> {
         };
         let mut waiting = self.shelf.outbox(id).messages().await?;
         waiting.retain(is_newer);
-        let (transcript, mark) = (self.shelf.transcript(id).await?, self.shelf.get(MARKS, id).await?);
+        let (transcript, mark) = (self.shelf.transcript(id).await?, self.shelf.marks().get(id).await?);
         let newer: Json =
             after(&transcript, &mark["through"]).iter().skip_while(|message| !is_newer(message)).collect();
         // Every tab comes to the same id.
@@ -66,22 +63,25 @@ impl Syncer<'_> {
     /// Brings each conversation that differs into line, unless `may_wait` says otherwise of it.
     pub async fn exchange(
         &self,
-        remote: &Json,
+        remote: &[Json],
         may_wait: &dyn Fn(&str, &Json) -> bool,
         pulled: &dyn Fn(),
     ) -> Result<()> {
-        let (marks, local) = (self.shelf.all(MARKS).await?, self.shelf.index().entries().await?);
+        let (marks, local) = (self.shelf.marks().items().await?, self.shelf.index().entries().await?);
         let find =
             |list: &[Json], id: &str| list.iter().find(|each| each["id"].text() == id).cloned().unwrap_or_default();
-        let only_here = local.iter().filter(|entry| find(remote.items(), entry["id"].text()).is_null());
+        let mut all = remote.to_vec();
+        all.extend(local.iter().filter(|entry| find(remote, entry["id"].text()).is_null()).cloned());
         let mut outcome = Ok(());
-        for id in remote.items().iter().chain(only_here).map(|each| each["id"].text()) {
-            let (there, mark) = (find(remote.items(), id), &marks[id]);
-            let is_same = ["version", "rows"].iter().all(|field| mark[*field] == there[*field])
+        for id in all.iter().map(|each| each["id"].text()) {
+            let there = find(remote, id);
+            let mark = marks.iter().find(|mark| mark.key == id).map(value_of).unwrap_or_default();
+            let is_same = mark["version"] == there["version"]
+                && mark["rows"] == there["rows"]
                 && mark["through"] == find(&local, id)["last"];
             if !is_same && !there["isDeleted"].is_true() && !may_wait(id, &there) {
                 // One that fails does not hold up the others.
-                outcome = outcome.and(self.reconcile(id, mark.clone(), there, pulled).await);
+                outcome = outcome.and(self.reconcile(id, mark, there, pulled).await);
             }
         }
         outcome
@@ -100,11 +100,11 @@ impl Syncer<'_> {
             }
             let (count, messages) = if row < rows {
                 let records = self.pull(id, row, &mut there).await?;
-                let read = |record: &Json| Json::parse(record.text()).unwrap_or_default().items().to_vec();
-                let messages: Vec<_> = records.iter().flat_map(read).filter(is_message).collect();
-                if records.is_empty() || there["isDeleted"].is_true() || self.was_deleted(id).await? {
+                // The shopper may have deleted it while its records were on their way.
+                if records.is_empty() || there["isDeleted"].is_true() || self.deletions.include(id) {
                     break;
                 }
+                let messages = messages_in(&records);
                 self.shelf.merge(id, object! { "after": &mark["through"], "messages": messages.clone() }).await?;
                 pulled();
                 (records.len(), messages)
@@ -124,7 +124,7 @@ impl Syncer<'_> {
             };
             let through = messages.last().map_or(&mark["through"], |last| &last["id"]);
             mark = object! { "version": &there["version"], "rows": row + count, "through": through };
-            self.shelf.set(MARKS, id, &mark).await?;
+            self.shelf.marks().set(id, &mark).await?;
         }
         Ok(())
     }
@@ -140,12 +140,16 @@ impl Syncer<'_> {
             }
         }
     }
+}
 
-    /// The shopper may have deleted it while its records were on their way.
-    async fn was_deleted(&self, id: &str) -> Result<bool> {
-        let deletions = self.shelf.all(DELETIONS).await?;
-        Ok(deletions.get(id).or(deletions.get(EVERYTHING)).is_some())
+/// Passes over whatever is not a message.
+fn messages_in(records: &[Json]) -> Vec<Json> {
+    let mut messages = Vec::new();
+    for record in records {
+        messages.extend_from_slice(Json::parse(record.text()).unwrap_or_default().items());
     }
+    messages.retain(is_message);
+    messages
 }
 
 /// Whole turns only, unless one is too long: another device that got a question without its reply would answer it too.

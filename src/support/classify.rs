@@ -1,7 +1,7 @@
 //! What the shopper wants, in the light of the task in hand.
 
-use super::graph::GENERAL;
-use super::{INTENTS, is_from_shopper, role_of};
+use super::graph::{GENERAL, INTENTS};
+use super::{clip, is_from_shopper, last_question, role_of};
 use crate::llm::{Call, ChatModel, add_usage};
 use crate::run::Runtime;
 use crate::state::{Json, Message, Role};
@@ -25,7 +25,7 @@ pub async fn classify(model: &ChatModel, state: &Json, runtime: &Runtime) -> Res
         reply => vec![reply?],
     };
     let task = read_task(&replies.first().map(Message::text).unwrap_or_default());
-    let task = task.with("message", &super::last_question(&state["messages"])["id"]);
+    let task = task.with("message", &last_question(&state["messages"])["id"]);
     Ok(object! { "tasks": [task], "usage": add_usage(&state["usage"], &replies) })
 }
 
@@ -34,10 +34,11 @@ fn read_task(text: &str) -> Json {
     let braced = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
     let given = braced.and_then(|json| Json::parse(json).ok()).unwrap_or_default();
     let named = given["intent"].as_str().unwrap_or(text).to_ascii_lowercase();
-    let first = INTENTS.into_iter().filter_map(|intent| Some((named.find(intent)?, intent))).min();
-    let entities = ENTITIES.into_iter().fold(object! {}, |entities, name| {
+    let first = (0..named.len())
+        .find_map(|place| INTENTS.iter().find(|intent| named.as_bytes()[place..].starts_with(intent.as_bytes())));
+    let entities = ENTITIES.iter().fold(object! {}, |entities, &name| {
         let value = given["entities"][name].as_str().filter(|value| !value.is_empty());
-        entities.with_some(name, value.map(|value| value.chars().take(MAX_ENTITY_CHARS).collect::<String>()))
+        entities.with_some(name, value.map(|value| clip(value, MAX_ENTITY_CHARS)))
     });
-    object! { "intent": first.map_or(GENERAL, |(_, intent)| intent), "entities": entities }
+    object! { "intent": *first.unwrap_or(&GENERAL), "entities": entities }
 }

@@ -14,11 +14,24 @@ use crate::{Code, Error, Result, object};
 
 pub(super) const GENERAL: &str = "general_inquiry";
 /// Each is also the name of its specialist's node.
-pub const INTENTS: [&str; 5] = ["product_search", "order_inquiry", "cancellation", "return_request", GENERAL];
+pub(super) const INTENTS: [&str; 5] = ["product_search", "order_inquiry", "cancellation", "return_request", GENERAL];
 const CLASSIFY: &str = "classify";
 pub const CONFIRM: &str = "confirm";
 pub const APPLY: &str = "apply";
-pub const NODES: [&str; 9] = [CLASSIFY, INTENTS[0], INTENTS[1], INTENTS[2], INTENTS[3], GENERAL, TOOLS, CONFIRM, APPLY];
+/// Where each node may lead.
+pub const ROUTES: [(&str, &[&str]); 10] = [
+    (CLASSIFY, &INTENTS),
+    (INTENTS[0], &[TOOLS, END]),
+    (INTENTS[1], &[TOOLS, END]),
+    (INTENTS[2], &[TOOLS, END]),
+    (INTENTS[3], &[TOOLS, END]),
+    (GENERAL, &[TOOLS, END]),
+    (TOOLS, &[INTENTS[0], INTENTS[1], INTENTS[2], INTENTS[3], GENERAL, CONFIRM, END]),
+    (CONFIRM, &[APPLY, END]),
+    (APPLY, &[CONFIRM, END]),
+    // A transcript from another device may stand anywhere, but the usual ways in are the ones to draw.
+    (START, &[CLASSIFY, CONFIRM, END]),
+];
 
 const MAX_ROUNDS: usize = 5;
 /// The summary covers what is further back. A transcript that came without one is not summarised from its start.
@@ -27,24 +40,18 @@ const CONSIDERED_MESSAGES: usize = 100;
 /// Classifies the shopper's message, and lets that intent's specialist answer with the shop's tools.
 /// A change waits for the shopper's confirmation. With a store, other conversations' outcomes are recalled.
 pub fn support_graph(server: &Server) -> Result<Graph> {
-    let append = |current: &Json, update: &Json| current.items().iter().chain(update.items()).collect();
+    let append = |current: &Json, update: &Json| [current.items(), update.items()].concat().into();
     let channels = StateGraph::new().reduced("messages", Vec::new(), merge).reduced("tasks", Vec::new(), append);
     let mut graph = channels.channel("summary").channel("usage");
-    for node in NODES {
-        let server = server.clone();
-        let next: &[&str] = match node {
-            CLASSIFY => &INTENTS,
-            TOOLS => &[INTENTS[0], INTENTS[1], INTENTS[2], INTENTS[3], GENERAL, CONFIRM, END],
-            CONFIRM => &[APPLY, END],
-            APPLY => &[CONFIRM, END],
-            _ => &[TOOLS, END],
-        };
-        graph = graph
-            .node(node, async move |state, runtime| Ok(Update::from(&act(node, &server, &state, &runtime).await?)))
-            .route(node, next, move |state| if node == CLASSIFY { specialist(state) } else { due(state) });
+    for &(node, next) in &ROUTES {
+        graph = graph.route(node, next, if node == CLASSIFY { specialist } else { due });
+        if node != START {
+            let server = server.clone();
+            graph = graph
+                .node(node, async move |state, runtime| Ok(Update::from(&act(node, &server, &state, &runtime).await?)));
+        }
     }
-    // A transcript from another device may stand anywhere, but the usual ways in are the ones to draw.
-    graph.route(START, &[CLASSIFY, CONFIRM, END], due).compile(server.platform().clone())
+    graph.compile(server.platform().clone())
 }
 
 /// The last message says what comes next.
@@ -62,7 +69,7 @@ fn due(state: &Json) -> &'static str {
 
 fn specialist(state: &Json) -> &'static str {
     let named = state["tasks"].items().last().map_or("", |task| task["intent"].text());
-    INTENTS.into_iter().find(|intent| *intent == named).unwrap_or(GENERAL)
+    INTENTS.iter().find(|intent| **intent == named).unwrap_or(&GENERAL)
 }
 
 /// A node's updates.
@@ -106,7 +113,7 @@ async fn answer(thinker: &Thinker, state: &Json, runtime: &Runtime) -> Result<Js
 /// What the model is told before the conversation. It must be the same on the next page, so that a reply can be rejoined.
 async fn background(state: &Json, runtime: &Runtime) -> Result<Option<Message>> {
     let outcomes = match runtime.store() {
-        Some(store) => Index(store.clone()).recall(runtime.thread().map_or("", |thread| thread)).await?,
+        Some(store) => Index::new(store).recall(runtime.thread().map_or("", |thread| thread)).await?,
         None => Json::Null,
     };
     let known = Json::Null

@@ -1,6 +1,6 @@
 //! What is known of a visitor's conversations without opening them, and what a new one is told.
 
-use super::{flag, is_from_shopper, last_question, note_of, tool_result};
+use super::{Drawer, Pending, clip, flag, is_from_shopper, last_question, note_of, tool_result, value_of};
 use crate::state::Json;
 use crate::store::Store;
 use crate::{Result, object};
@@ -11,30 +11,31 @@ const SEARCHED_MESSAGES: usize = 200;
 const TITLE_CHARS: usize = 80;
 
 /// An entry for each conversation: `{ id, title, updated, last, outcomes }`.
-#[derive(Clone)]
-pub struct Index(pub Store);
-
-fn namespace() -> [String; 1] {
-    ["conversations".into()]
-}
+pub struct Index(Drawer);
 
 impl Index {
+    pub fn new(store: &Store) -> Self {
+        Self(Drawer::new(store, &["conversations"]))
+    }
+
     /// Newest first.
-    pub async fn entries(&self) -> Result<Vec<Json>> {
-        let mut entries: Vec<Json> = Vec::new();
-        for item in self.0.search(&namespace(), &Json::Null).await? {
-            let entry = Json::parse(&item.value).unwrap_or_default();
-            let place = entries.partition_point(|other| other["updated"].as_f64() > entry["updated"].as_f64());
-            entries.insert(place, entry);
-        }
-        Ok(entries)
+    pub fn entries(&self) -> Pending<Vec<Json>> {
+        let items = self.0.items();
+        Box::pin(async {
+            let mut entries: Vec<Json> = Vec::new();
+            for entry in items.await?.iter().map(value_of) {
+                let place = entries.partition_point(|other| other["updated"].as_f64() > entry["updated"].as_f64());
+                entries.insert(place, entry);
+            }
+            Ok(entries)
+        })
     }
 
     /// The entry for a transcript. `None` while it is empty.
     pub fn entry(id: &str, messages: &Json) -> Option<Json> {
         let first = messages.items().first()?;
         let title = messages.items().iter().find(|message| is_from_shopper(message));
-        let title: String = title.map_or("", |message| message["content"].text()).chars().take(TITLE_CHARS).collect();
+        let title = clip(title.map_or("", |message| message["content"].text()), TITLE_CHARS);
         let updated = [last_question(messages), first].into_iter().find_map(|message| flag(message, "at").as_f64());
         let recent = messages.items().iter().rev().take(SEARCHED_MESSAGES);
         let mut outcomes: Vec<_> = recent.filter_map(outcome_of).take(RECALLED_OUTCOMES).collect();
@@ -43,12 +44,12 @@ impl Index {
         Some(object! { "id": id, "title": title, "updated": updated, "last": last, "outcomes": outcomes })
     }
 
-    pub async fn put(&self, entry: &Json) -> Result<()> {
-        self.0.put(&namespace(), entry["id"].text(), &entry.to_string()).await
+    pub fn put(&self, entry: &Json) -> Pending {
+        self.0.set(entry["id"].text(), entry)
     }
 
-    pub async fn remove(&self, id: &str) -> Result<()> {
-        self.0.delete(&namespace(), id).await
+    pub fn remove(&self, id: &str) -> Pending {
+        self.0.set(id, &Json::Null)
     }
 
     /// The last outcomes of the other conversations, newest first.

@@ -5,6 +5,7 @@
 
 mod classify;
 mod confirm;
+mod drawer;
 mod graph;
 mod memory;
 mod patience;
@@ -13,10 +14,13 @@ mod tools;
 mod transcript;
 
 pub(crate) use confirm::answer_note;
-pub use graph::{APPLY, CONFIRM, INTENTS, NODES, support_graph};
-pub use memory::Index;
+pub use drawer::Pending;
+pub(crate) use drawer::{Drawer, value_of};
+pub(crate) use graph::{APPLY, CONFIRM};
+pub use graph::{ROUTES, support_graph};
+pub(crate) use memory::Index;
 pub use server::Server;
 pub(crate) use transcript::{
-    after, ends_turn, flag, guest_passes, is_from_shopper, is_message, last_question, new_note, note_of, pending_card,
-    role_of, tool_result,
+    after, clip, ends_turn, flag, guest_passes, is_from_shopper, is_message, last_question, new_note, note_of,
+    pending_card, role_of, tool_result,
 };

@@ -13,6 +13,11 @@ const EXTRAS: &str = "additional_kwargs";
 const SEARCHED_FOR_PASSES: usize = 200;
 const MAX_PASSES: usize = 10;
 
+/// At most the first `chars` characters.
+pub fn clip(text: &str, chars: usize) -> &str {
+    text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
+}
+
 pub fn role_of(message: &Json) -> Option<Role> {
     Role::from_tag(message["$"].text())
 }

@@ -12,15 +12,36 @@ use super::fetch::Fetch;
 use super::platform;
 use super::saver::browser_saver;
 use super::store::browser_store;
-use crate::chat::{Change, Desk, DeskOptions, Shelf};
+use crate::chat::{Change, Deletions, Desk, DeskOptions, Shelf};
 use crate::error::fail;
 use crate::journal::{Retention, SaverOptions};
 use crate::run::{Address, Config, Graph, Input, Resume};
 use crate::state::Json;
-use crate::support::{Server, support_graph};
+use crate::support::{Pending, ROUTES, Server, support_graph};
 use crate::{Result, object};
 
 const KEPT_CHECKPOINTS: Option<NonZeroU32> = NonZeroU32::new(50);
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(typescript_type = "{ text: string }")]
+    pub type KeptText;
+
+    #[wasm_bindgen(method, getter)]
+    fn text(this: &KeptText) -> String;
+    #[wasm_bindgen(method, setter)]
+    fn set_text(this: &KeptText, text: &str);
+}
+
+impl Deletions for KeptText {
+    fn read(&self) -> Json {
+        Json::parse(&self.text()).unwrap_or_default()
+    }
+
+    fn write(&self, times: Json) {
+        self.set_text(&times.to_string());
+    }
+}
 
 #[wasm_bindgen]
 pub struct NativeDesk {
@@ -44,7 +65,7 @@ fn browser_shelf(graph: &Graph, database: &str) -> Shelf {
 impl NativeDesk {
     /// `listener` takes a kind of change and its text. It must not throw, or call back before it returns.
     #[wasm_bindgen(constructor)]
-    pub fn new(settings: &str, fetch: Function, listener: Function) -> Result<NativeDesk> {
+    pub fn new(settings: &str, fetch: Function, listener: Function, deletions: KeptText) -> Result<NativeDesk> {
         let settings = json(settings)?;
         let (session, envelope) = (settings["session"].clone(), settings["envelope"].clone());
         let server =
@@ -56,7 +77,7 @@ impl NativeDesk {
             name: settings["name"].text().into(),
             expire_after_ms: settings["expireAfterMs"].as_f64().map(|ms| ms as u64),
             guest: shelf_at("guestDatabase"),
-            deletions: settings["deletions"].clone(),
+            deletions: Rc::new(deletions),
         };
         let tell = move |change: Change| {
             let (kind, text) = match change {
@@ -77,7 +98,9 @@ impl NativeDesk {
             "view" => desk.view(),
             "page" => desk.page(count(0), count(1)),
             "conversations" => desk.conversations(),
-            "edges" => self.graph.shape().draw().edges.iter().map(|edge| [&edge.source, &edge.target]).collect(),
+            "routes" => ROUTES
+                .iter()
+                .fold(Json::Null, |routes, (node, next)| routes.with(node, next.iter().copied().collect::<Json>())),
             _ => {
                 match name {
                     "overhear" => desk.overhear(&given[0]),
@@ -96,8 +119,7 @@ impl NativeDesk {
     pub fn act(&self, name: &str, arguments: &str) -> Result<Promise> {
         let (desk, given) = (&self.desk, json(arguments)?);
         let (first, second) = (given[0].text(), given[1].text());
-        let done =
-            |action: futures::future::LocalBoxFuture<'static, Result<()>>| action.map_ok(|()| Json::Null).boxed_local();
+        let done = |action: Pending| action.map_ok(|()| Json::Null).boxed_local();
         let action = match name {
             "send" => done(desk.send(first, second)),
             "answer" => done(desk.answer(first, given[1].is_true())),

@@ -127,6 +127,20 @@ test("it is inline on request, follows lang, takes a theme, and is unharmed by t
   await expect(page.getByRole("textbox", { name: "Tin nhắn" })).toBeVisible();
 });
 
+test("a language is fetched only when it is wanted, and English stands in if it cannot be", async ({ page, front }) => {
+  const fetched = [];
+  page.on("request", (request) => fetched.push(...(request.url().match(/(?<=widget-)(ja|vi)(?=-)/g) ?? [])));
+  await ask(await visit(page, front.url), "Hi", "Re: Hi");
+  expect(fetched).toEqual([]);
+  await page.goto(`${front.url}?lang=ja`);
+  await expect(page.getByRole("textbox", { name: "メッセージ" })).toBeVisible();
+  expect(fetched).toEqual(["ja"]);
+  await page.route("**/widget-vi-*", (route) => route.abort());
+  await page.goto(`${front.url}?lang=vi`);
+  await expect(page.getByRole("textbox", { name: "Message" })).toBeVisible();
+  await ask(page, "Again", "Re: Again");
+});
+
 test("it loads from another origin, and talks to a handler on a third", async ({ page }) => {
   const [cdn, own] = [await startSite(), await startSite()];
   const front = await startStorefront({ origins: [own.url] });

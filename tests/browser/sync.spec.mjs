@@ -92,3 +92,31 @@ test("a request to forget that the server did not hear is refused, and outlasts 
   await expect(messages(page)).toHaveCount(2);
   front.stop();
 });
+
+test("a synced chat opens with one listing, and a deletion is told even with localStorage full", async ({
+  page,
+  isQuiet: _,
+}) => {
+  const saver = SqliteSaver.fromConnString(":memory:");
+  const front = await startStorefront({ saver });
+  const onServer = () => expect.poll(async () => (await new SyncedConversations(saver).read({ id: "ana" })).length);
+  await ask(await visit(page, front.url), "Hi", "Re: Hi");
+  await onServer().toBe(1);
+  await call(page, "close");
+  await page.goto("about:blank");
+
+  let listings = 0;
+  page.on("request", (request) => request.postData()?.includes('"do":"list"') && listings++);
+  await expectTranscript(await visit(page, front.url), ["Hi", "Re: Hi"]);
+  await page.waitForTimeout(1000);
+  expect(listings).toBe(1);
+
+  await page.evaluate(() => {
+    Storage.prototype.setItem = () => {
+      throw new DOMException("It is full.", "QuotaExceededError");
+    };
+  });
+  await call(page, "forget");
+  await onServer().toBe(0);
+  front.stop();
+});

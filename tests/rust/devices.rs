@@ -1,8 +1,11 @@
 //! One customer on two devices that sync.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
+use threadkeep::chat::DeskOptions;
 use threadkeep::sim::Simulation;
+use threadkeep::state::Json;
 
 use crate::conversation::{BOTH, CANCEL};
 use crate::world::browser::{Browser, Page};
@@ -84,6 +87,37 @@ fn a_deletion_made_offline_reaches_the_other_device_and_is_not_undone() {
         assert!([&one, &two].iter().all(|page| page.desk.conversations().items().is_empty()));
         assert_eq!(shop.logs.borrow().values().collect::<Vec<_>>(), [&None]);
     }
+}
+
+#[test]
+fn a_deletion_outlasts_the_local_copy_and_is_dropped_once_it_is_told() {
+    let (world, shop) = (Simulation::new(1), Shop::new());
+    let deletions = Rc::new(RefCell::new(Json::Null));
+    let open = || device(&world, &shop).open_with(DeskOptions { deletions: deletions.clone(), ..Default::default() });
+    let page = open();
+    page.send(BOTH[0]);
+    page.settled();
+    page.tab.life.is_offline.set(true);
+    page.act(page.desk.delete(page.desk.view()["conversation"].as_str()));
+    page.settled();
+    assert!(page.desk.view()["isBusy"].is_true());
+    page.die();
+    assert_eq!(open().settled(), [""; 0]);
+    assert_eq!(shop.logs.borrow().values().collect::<Vec<_>>(), [&None]);
+    assert!(deletions.borrow().fields().is_empty());
+}
+
+#[test]
+fn opening_a_chat_that_is_up_to_date_lists_the_conversations_once() {
+    let (world, shop) = (Simulation::new(1), Shop::new());
+    let browser = device(&world, &shop);
+    let page = browser.open();
+    page.send(BOTH[0]);
+    page.settled();
+    page.die();
+    shop.listings.take();
+    assert_eq!(browser.open().settled(), BOTH[..2]);
+    assert_eq!(shop.listings.get(), 1);
 }
 
 #[test]

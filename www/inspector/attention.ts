@@ -1,7 +1,8 @@
 // What a thread is waiting for: answers, a retry, or to be carried on.
 import { Command, type StateSnapshot } from "../api/index.js";
-import { button, html, keyedList, note } from "./dom.js";
+import { html } from "../elements/dom.js";
 import { failure } from "./format.js";
+import { button, keyedList, note } from "./parts.js";
 import { pauseForm } from "./pause-form.js";
 import type { Status } from "./status.js";
 

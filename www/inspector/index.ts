@@ -1,15 +1,14 @@
 // The element: it finds the graph to show, and hands it to a workbench.
 import type { Prices } from "../api/index.js";
-import { html, note } from "./dom.js";
+import { Base, define, takeEarlyProperties } from "../elements/custom.js";
+import { html, sheetOf } from "../elements/dom.js";
 import { failure } from "./format.js";
 import type { InspectedChat, InspectedGraph } from "./graph.js";
 import css from "./inspector.css";
+import { note } from "./parts.js";
 import { Workbench } from "./workbench.js";
 
 export type { InspectedChat, InspectedGraph };
-
-// A server that renders the page imports this too, and has no HTMLElement.
-const Base = globalThis.HTMLElement ?? (Object as unknown as typeof HTMLElement);
 
 /** Waits for the element, which a framework may add later. */
 function elementWithId(root: Document | ShadowRoot, id: string, signal: AbortSignal): Promise<Element> {
@@ -41,17 +40,8 @@ export class ThreadkeepInspector extends Base {
 
   constructor() {
     super();
-    // A constructed sheet needs nothing from the page's Content Security Policy.
-    const sheet = new CSSStyleSheet();
-    sheet.replaceSync(css);
-    this.#root.adoptedStyleSheets = [sheet];
-    // A property that was set before the element was defined hides its accessor.
-    for (const name of ["graph", "chat", "prices", "threadId"]) {
-      if (!Object.hasOwn(this, name)) continue;
-      const value: unknown = Reflect.get(this, name);
-      Reflect.deleteProperty(this, name);
-      Reflect.set(this, name, value);
-    }
+    this.#root.adoptedStyleSheets = [sheetOf(css)];
+    takeEarlyProperties(this, ["graph", "chat", "prices", "threadId"]);
   }
 
   /** It comes before `chat`, which comes before `for`. */
@@ -159,5 +149,4 @@ declare global {
   }
 }
 
-if (globalThis.customElements && !customElements.get("threadkeep-inspector"))
-  customElements.define("threadkeep-inspector", ThreadkeepInspector);
+define("threadkeep-inspector", ThreadkeepInspector);

@@ -1,4 +1,5 @@
-import { button, html, span } from "./dom.js";
+import { html } from "../elements/dom.js";
+import { button, span } from "./parts.js";
 
 export interface Page<Item, Cursor> {
   items: Item[];

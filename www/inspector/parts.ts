@@ -1,33 +1,5 @@
-// The inspector is built from nodes, never from HTML text, so a stored value cannot become markup.
-
-type Attributes = Record<string, string | number>;
-/** What is falsy is left out, so that a child can be written `condition && node`. */
-export type Child = Node | string | false | undefined;
-
-const isPresent = (child: Child): child is Node | string => Boolean(child);
-
-function dress<Made extends Element>(made: Made, attributes: Attributes, children: Child[]): Made {
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-  return fill(made, ...children);
-}
-
-export function fill<Parent extends Element>(parent: Parent, ...children: Child[]): Parent {
-  parent.replaceChildren(...children.filter(isPresent));
-  return parent;
-}
-
-export const html = <Tag extends keyof HTMLElementTagNameMap>(
-  tag: Tag,
-  attributes: Attributes = {},
-  ...children: Child[]
-): HTMLElementTagNameMap[Tag] => dress(document.createElement(tag), attributes, children);
-
-export const svg = <Tag extends keyof SVGElementTagNameMap>(
-  tag: Tag,
-  attributes: Attributes = {},
-  ...children: Child[]
-): SVGElementTagNameMap[Tag] =>
-  dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+// Small parts that several panes use.
+import { type Attributes, type Child, html } from "../elements/dom.js";
 
 export const span = (kind: string, ...children: Child[]): HTMLElement => html("span", { class: kind }, ...children);
 

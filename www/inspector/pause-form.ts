@@ -1,7 +1,8 @@
 // A question that a run has paused on, and the means to answer it.
 import type { Approval, ApprovalRequest, Interrupt } from "../api/index.js";
+import { type Child, html } from "../elements/dom.js";
 import { isFields } from "./changes.js";
-import { button, type Child, html, note } from "./dom.js";
+import { button, note } from "./parts.js";
 import { passages, valueTree } from "./value-tree.js";
 
 type Answer = (answer: unknown) => Promise<void>;

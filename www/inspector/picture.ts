@@ -1,8 +1,9 @@
 // The graph, laid out by dagre and drawn as SVG.
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
 import { type Drawing, END, START } from "../api/index.js";
-import { button, html, svg } from "./dom.js";
+import { html, svg } from "../elements/dom.js";
 import { clip } from "./format.js";
+import { button } from "./parts.js";
 import type { Status } from "./status.js";
 
 const FONT = "500 13px system-ui, sans-serif";

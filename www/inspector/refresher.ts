@@ -1,5 +1,6 @@
-import { html, setText } from "./dom.js";
+import { html } from "../elements/dom.js";
 import { failure } from "./format.js";
+import { setText } from "./parts.js";
 
 const LONGEST_REST_MS = 500;
 

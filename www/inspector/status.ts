@@ -1,6 +1,6 @@
 // Where a thread and its nodes stand.
 import type { StateSnapshot, TaskSnapshot, ThreadInfo } from "../api/index.js";
-import { span } from "./dom.js";
+import { span } from "./parts.js";
 
 export type Status = "idle" | "running" | "paused" | "failed" | "damaged";
 

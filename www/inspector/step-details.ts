@@ -1,8 +1,9 @@
 // What a step shows when it is opened.
 import { type CheckpointConfig, START, type TaskSnapshot } from "../api/index.js";
+import { type Child, fill, html } from "../elements/dom.js";
 import type { Change, FieldChanges } from "./changes.js";
-import { button, type Child, fill, fold, html, note, span } from "./dom.js";
 import { count, failure, moment } from "./format.js";
+import { button, fold, note, span } from "./parts.js";
 import type { Step } from "./steps.js";
 import { branches, passages, ranges, valueTree } from "./value-tree.js";
 

@@ -1,8 +1,9 @@
 // One step of the timeline.
 import { START, type TaskSnapshot, ToolMessage } from "../api/index.js";
+import { type Child, fill, html } from "../elements/dom.js";
 import type { FieldChanges } from "./changes.js";
-import { type Child, fill, html, type Row, span } from "./dom.js";
 import { clip, count, duration, failure, spending } from "./format.js";
+import { type Row, span } from "./parts.js";
 import { badge, type Status, stoppedBy } from "./status.js";
 import { type StepActions, stepDetails } from "./step-details.js";
 import type { Step } from "./steps.js";

@@ -1,8 +1,9 @@
 // A saver's threads, a page at a time.
 import type { Saver, ThreadInfo } from "../api/index.js";
-import { button, fill, html, keyedList, note, type Row, span } from "./dom.js";
+import { fill, html } from "../elements/dom.js";
 import { moment } from "./format.js";
 import { Pager } from "./pager.js";
+import { button, keyedList, note, type Row, span } from "./parts.js";
 import { Refresher } from "./refresher.js";
 import { badge, listedStatus } from "./status.js";
 

@@ -1,10 +1,11 @@
 // One thread, kept up to date: its status, what it waits for, and its timeline.
 import type { CheckpointConfig, Prices, Saver, ThreadInfo } from "../api/index.js";
+import { download, fill, html } from "../elements/dom.js";
 import { Attention, type Resume } from "./attention.js";
-import { button, fill, html, keyedList, note, setText, span } from "./dom.js";
 import { failure, spending } from "./format.js";
 import type { InspectedGraph } from "./graph.js";
 import { Pager } from "./pager.js";
+import { button, keyedList, note, setText, span } from "./parts.js";
 import type { Picture } from "./picture.js";
 import { Refresher } from "./refresher.js";
 import { nodeStatuses, type Status, threadStatus } from "./status.js";
@@ -26,13 +27,6 @@ export interface Surroundings {
 interface Level {
   name: string;
   config: CheckpointConfig;
-}
-
-function download(name: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/jsonl" }));
-  html("a", { href, download: name }).click();
-  // Some browsers read the address only after the click has returned.
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 export class ThreadView {
@@ -81,7 +75,9 @@ export class ThreadView {
     });
     signal.addEventListener("abort", stopWatching);
     const exportThread = () =>
-      this.#attempt(async () => download(`${threadId}.jsonl`, await around.saver.exportThread(threadId)));
+      this.#attempt(async () =>
+        download(`${threadId}.jsonl`, await around.saver.exportThread(threadId), "application/jsonl"),
+      );
     this.node = html(
       "section",
       { class: "thread", "aria-label": "Timeline" },

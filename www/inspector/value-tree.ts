@@ -1,7 +1,8 @@
 // Shows any stored value as text. Nothing is drawn until it is opened, and nothing long is drawn whole.
 import { AIMessage, BaseMessage } from "../api/index.js";
-import { type Child, fold, html, span } from "./dom.js";
+import { type Child, html } from "../elements/dom.js";
 import { clip, count, plural } from "./format.js";
+import { fold, span } from "./parts.js";
 
 const GROUP = 50;
 const LINE = 120;

@@ -1,7 +1,8 @@
 // The three panes for one graph.
 import type { Drawing, Prices, Saver } from "../api/index.js";
-import { html, note } from "./dom.js";
+import { html } from "../elements/dom.js";
 import type { InspectedGraph } from "./graph.js";
+import { note } from "./parts.js";
 import { Picture } from "./picture.js";
 import { ThreadList } from "./thread-list.js";
 import { type Surroundings, ThreadView } from "./thread-view.js";

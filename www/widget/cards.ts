@@ -1,6 +1,8 @@
 // Cards are drawn from the server's data, never from a model's words.
+
+import { type Child, html } from "../elements/dom.js";
 import type { Bubble, ConfirmationCard, Note, ShownItem, ShownOrder, ShownProduct, ShownReceipt } from "./bubble.js";
-import { button, type Child, element, icon } from "./dom.js";
+import { button, icon } from "./buttons.js";
 import { ICONS } from "./icons.js";
 import type { Links } from "./links.js";
 import type { Strings } from "./strings/en.js";
@@ -12,28 +14,28 @@ export interface CardContext {
   answer(card: string, isConfirmed: boolean): void;
 }
 
-const line = (className: string, text: Child) => text && element("p", { class: className }, text);
+const line = (className: string, text: Child) => text && html("p", { class: className }, text);
 
 /** A line break inside an order's number would make it hard to read. */
 function withOrder(words: string, order: unknown): HTMLElement {
   const parts = words
     .split(/(\{order\})/)
-    .map((part) => (part === "{order}" ? element("span", { class: "whole" }, `${order}`) : part));
-  return element("span", {}, ...parts);
+    .map((part) => (part === "{order}" ? html("span", { class: "whole" }, `${order}`) : part));
+  return html("span", {}, ...parts);
 }
 
 const itemList = (items: ShownItem[] | undefined) =>
-  items && element("ul", {}, ...items.map(({ name, quantity }) => element("li", {}, `${quantity} × ${name}`)));
+  items && html("ul", {}, ...items.map(({ name, quantity }) => html("li", {}, `${quantity} × ${name}`)));
 
 function facts(...pairs: [label: string, value: Child][]): Child {
   const known = pairs.filter(([, value]) => value);
-  const parts = known.flatMap(([label, value]) => [element("dt", {}, label), element("dd", {}, value)]);
-  return known.length > 0 && element("dl", {}, ...parts);
+  const parts = known.flatMap(([label, value]) => [html("dt", {}, label), html("dd", {}, value)]);
+  return known.length > 0 && html("dl", {}, ...parts);
 }
 
 function product({ name, description, price, inStock, url, image }: ShownProduct, { words, links }: CardContext) {
   const cost = inStock === false ? `${price ?? ""} · ${words.soldOut}` : price;
-  const about = element("span", {}, element("b", {}, name), description && element("small", {}, description), cost);
+  const about = html("span", {}, html("b", {}, name), description && html("small", {}, description), cost);
   const card = links.anchor(url, "card product", links.image(image, ""), about);
   card.part.add("card");
   return card;
@@ -42,7 +44,7 @@ function product({ name, description, price, inStock, url, image }: ShownProduct
 function orderParts(order: ShownOrder, { words, links }: CardContext): Child[] {
   const { tracking } = order;
   return [
-    element("p", { class: "title" }, order.number, " ", element("span", { class: "badge" }, order.status)),
+    html("p", { class: "title" }, order.number, " ", html("span", { class: "badge" }, order.status)),
     itemList(order.items),
     facts(
       [words.total, order.total],
@@ -68,10 +70,10 @@ export function findings({ products = [], orders = [], articles = [] }: Bubble, 
   return [
     // A long column of them would push the reply out of view.
     products.length > 2
-      ? element("div", { class: "shelf", tabindex: "0" }, ...offered)
-      : offered.length > 0 && element("div", {}, ...offered),
-    ...orders.map((each) => element("div", { class: "card", part: "card" }, ...orderParts(each, context))),
-    sources.length > 0 && element("p", { class: "sources", part: "sources" }, context.words.sources, ...sources),
+      ? html("div", { class: "shelf", tabindex: "0" }, ...offered)
+      : offered.length > 0 && html("div", {}, ...offered),
+    ...orders.map((each) => html("div", { class: "card", part: "card" }, ...orderParts(each, context))),
+    sources.length > 0 && html("p", { class: "sources", part: "sources" }, context.words.sources, ...sources),
   ];
 }
 
@@ -90,13 +92,13 @@ function confirmation({ id, state }: Bubble, card: ConfirmationCard, { words, an
     itemList(card.items),
     facts([words.refund, card.refund]),
     line("quiet", card.terms),
-    state === "open" ? element("div", { class: "buttons" }, no, yes) : line("ending", ending),
+    state === "open" ? html("div", { class: "buttons" }, no, yes) : line("ending", ending),
   ];
 }
 
 function done(title: Child, { reference, message }: ShownReceipt, words: Strings): Child[] {
   return [
-    element("p", { class: "title done" }, icon(ICONS.check), title),
+    html("p", { class: "title done" }, icon(ICONS.check), title),
     line("", message),
     line("quiet", reference && format(words.reference, { reference })),
   ];
@@ -121,11 +123,4 @@ function outcome(bubble: Bubble, note: Note, context: CardContext): Child[] {
 export function noteParts(bubble: Bubble, note: Note, context: CardContext): Child[] {
   const postponed = note.postponed && format(context.words.postponed, { orders: note.postponed.join(", ") });
   return [...outcome(bubble, note, context), line("quiet", postponed)];
-}
-
-/** A bubble in words alone, for a screen reader, an event or a file. */
-export function plainText(bubble: Bubble, context: CardContext): string {
-  if (!bubble.note) return bubble.text;
-  const parts = element("div", {}, ...noteParts(bubble, bubble.note, context)).querySelectorAll("p, li, dt, dd");
-  return Array.from(parts, (part) => part.textContent).join("\n");
 }

@@ -1,5 +1,6 @@
 import { maskCards } from "#wasm";
-import { element, icon, iconButton } from "./dom.js";
+import { html } from "../elements/dom.js";
+import { icon, iconButton } from "./buttons.js";
 import { ICONS } from "./icons.js";
 import type { Session } from "./session.js";
 import type { Strings } from "./strings/en.js";
@@ -17,8 +18,8 @@ interface Owner {
 
 /** The box in which the shopper writes, and its draft. */
 export class Composer {
-  readonly #input = element("textarea", { rows: "1", dir: "auto", enterkeyhint: "send", part: "input" });
-  readonly #send = element("button", { class: "icon send", part: "send" }, icon(ICONS.send));
+  readonly #input = html("textarea", { rows: "1", dir: "auto", enterkeyhint: "send", part: "input" });
+  readonly #send = html("button", { class: "icon send", part: "send" }, icon(ICONS.send));
   readonly #stop: HTMLButtonElement;
   readonly element: HTMLFormElement;
   /** Sent, but not yet saved. They count as part of the draft until they are. */
@@ -37,7 +38,7 @@ export class Composer {
       this.focus();
     });
     this.#stop.classList.add("stop");
-    this.element = element("form", { class: "composer", part: "composer" }, this.#input, this.#stop, this.#send);
+    this.element = html("form", { class: "composer", part: "composer" }, this.#input, this.#stop, this.#send);
     this.element.addEventListener("submit", (event) => {
       event.preventDefault();
       void this.#submit();

@@ -1,4 +1,5 @@
-import { button, element, fill, icon, iconButton } from "./dom.js";
+import { fill, html } from "../elements/dom.js";
+import { button, icon, iconButton } from "./buttons.js";
 import { ICONS } from "./icons.js";
 import type { Entry } from "./native.js";
 import type { Strings } from "./strings/en.js";
@@ -13,7 +14,7 @@ export interface ListActions {
 
 /** The list of a visitor's conversations. */
 export class ConversationList {
-  readonly element = element("div", { class: "list", part: "conversations", hidden: "" });
+  readonly element = html("div", { class: "list", part: "conversations", hidden: "" });
   #drawn = "";
 
   constructor(readonly actions: ListActions) {}
@@ -34,24 +35,19 @@ export class ConversationList {
       };
       const keep = button({ class: "secondary" }, restore, words.keep);
       const agree = button({ class: "primary danger" }, () => [restore(), act()], words.deleteForGood);
-      const buttons = element("div", { class: "buttons" }, keep, agree);
+      const buttons = html("div", { class: "buttons" }, keep, agree);
       fill(
         box,
-        element(
-          "div",
-          { class: "question", role: "group", "aria-label": question },
-          element("p", {}, question),
-          buttons,
-        ),
+        html("div", { class: "question", role: "group", "aria-label": question }, html("p", {}, question), buttons),
       );
       keep.focus();
     };
     const row = ({ id, title, updated }: Entry) => {
       const name = title || words.transcript;
-      const when = element("small", {}, updated && updated < 8e15 ? dates.format(updated) : "");
-      const label = element("b", { dir: "auto" }, name);
+      const when = html("small", {}, updated && updated < 8e15 ? dates.format(updated) : "");
+      const label = html("b", { dir: "auto" }, name);
       const open = button({ class: "entry", "aria-current": `${id === current}` }, () => actions.open(id), label, when);
-      const item: HTMLElement = element(
+      const item: HTMLElement = html(
         "li",
         {},
         open,
@@ -61,7 +57,7 @@ export class ConversationList {
       );
       return item;
     };
-    const tools: HTMLElement = element(
+    const tools: HTMLElement = html(
       "div",
       { class: "tools" },
       entries.some(({ id }) => id === current) &&
@@ -72,9 +68,7 @@ export class ConversationList {
     fill(
       this.element,
       button({ class: "primary" }, () => actions.open(), words.newConversation),
-      entries.length > 0
-        ? element("ul", {}, ...entries.map(row))
-        : element("p", { class: "none" }, words.noConversations),
+      entries.length > 0 ? html("ul", {}, ...entries.map(row)) : html("p", { class: "none" }, words.noConversations),
       tools,
     );
     if (hadFocus) this.focus();

@@ -1,11 +1,13 @@
 // What comes after the last message: the agent's activity, an offer, a form, or a failure.
+
+import { type Child, fill, html } from "../elements/dom.js";
 import type { Bubble } from "./bubble.js";
-import { button, type Child, element, fill } from "./dom.js";
+import { button } from "./buttons.js";
 import { handOffForm, lookUpForm } from "./forms.js";
 import type { Failure, View } from "./native.js";
 import type { Session } from "./session.js";
 import type { Strings } from "./strings/en.js";
-import { stringsFor, writtenIn } from "./strings/index.js";
+import { hasStrings, loadStrings, stringsFor, writtenIn } from "./strings/index.js";
 import { format, languageOf } from "./strings/launcher.js";
 import { referenceOf, troubleOf } from "./troubles.js";
 import type { Host } from "./types.js";
@@ -36,9 +38,9 @@ export interface FooterOwner {
 }
 
 export class Footer {
-  readonly #status = element("div");
-  readonly #form = element("div");
-  readonly element = element("div", {}, this.#status, this.#form);
+  readonly #status = html("div");
+  readonly #form = html("div");
+  readonly element = html("div", {}, this.#status, this.#form);
   #drawn = "";
   /** The reply whose offer of a form has been made. */
   #offered: string | undefined;
@@ -69,11 +71,12 @@ export class Footer {
       );
     }
     const isWriting = recent.some(({ state }) => state === "writing");
-    const wanted = JSON.stringify([view, last?.id, isWriting, this.#form.hasChildNodes()]);
+    const language = this.#otherLanguage(recent);
+    const wanted = JSON.stringify([view, last?.id, isWriting, language, this.#form.hasChildNodes()]);
     if (wanted === this.#drawn) return;
     this.#drawn = wanted;
     if (this.#status.matches(":focus-within")) this.owner.focus();
-    if (view.failure) fill(this.#status, this.#failure(view.failure, recent));
+    if (view.failure) fill(this.#status, this.#failure(view.failure, language));
     else if (view.activity)
       fill(this.#status, !isWriting && view.activity !== "offline" && this.#activity(view.activity));
     else fill(this.#status, !view.isOpening && !this.#form.hasChildNodes() && this.#offers(last));
@@ -101,8 +104,8 @@ export class Footer {
   }
 
   #activity(activity: string): HTMLElement {
-    const dots = element("span", { "aria-hidden": "true" }, element("i"), element("i"), element("i"));
-    return element(
+    const dots = html("span", { "aria-hidden": "true" }, html("i"), html("i"), html("i"));
+    return html(
       "p",
       { class: "activity", part: "activity" },
       dots,
@@ -121,31 +124,39 @@ export class Footer {
       last?.note?.refused !== undefined ||
       last?.note?.repeats ||
       last?.note?.card?.cause === "unknown";
-    if (last) return Boolean(needsPerson) && element("div", { class: "offers" }, this.#handOffButton(words));
+    if (last) return Boolean(needsPerson) && html("div", { class: "offers" }, this.#handOffButton(words));
     const usual = SUGGESTIONS.filter(([tool]) => session.identity?.tools.includes(tool)).map(([, key]) => words[key]);
     const questions = Array.isArray(host.suggestions) ? host.suggestions.map(String) : usual;
     const ask = (question: string) =>
       button({ class: "secondary", part: "suggestion" }, () => attempt(send(question)), question);
-    return element("div", { class: "offers suggestions" }, ...questions.map(ask));
+    return html("div", { class: "offers suggestions" }, ...questions.map(ask));
+  }
+
+  /** The one that the shopper last wrote in, if it is not the page's. Its words are fetched while there is a network. */
+  #otherLanguage(recent: Bubble[]): string | undefined {
+    const { host, session } = this.owner;
+    const written = writtenIn(recent.findLast(({ isShopper }) => isShopper)?.text ?? "");
+    if (!written || written === languageOf(host.locale)) return undefined;
+    if (hasStrings(written)) return written;
+    void loadStrings(written).then((haveCome) => haveCome && session.listener.changed());
+    return undefined;
   }
 
   /** It stands in for a reply, so it is in the language that the shopper wrote in. */
-  #failure(failure: Failure, recent: Bubble[]): HTMLElement {
-    const { host, session } = this.owner;
-    const written = writtenIn(recent.findLast(({ isShopper }) => isShopper)?.text ?? "");
-    const other = written === languageOf(host.locale) ? undefined : written;
-    const words = other ? stringsFor(other, undefined) : this.owner.words;
+  #failure(failure: Failure, language: string | undefined): HTMLElement {
+    const { session } = this.owner;
+    const words = language ? stringsFor(language, undefined) : this.owner.words;
     const [trouble, reference] = [troubleOf(failure), referenceOf(failure)];
     const again =
       trouble === "outdated"
         ? button({ class: "primary" }, () => location.reload(), words.reload)
         : button({ class: "primary" }, () => session.desk?.ask("retry"), words.retry);
-    return element(
+    return html(
       "div",
-      { class: "card failure", part: "card failure", role: "alert", lang: other },
-      element("p", {}, words[trouble]),
-      reference && element("p", { class: "quiet" }, format(words.reference, { reference })),
-      element("div", { class: "buttons" }, this.#handOffButton(words), again),
+      { class: "card failure", part: "card failure", role: "alert", lang: language },
+      html("p", {}, words[trouble]),
+      reference && html("p", { class: "quiet" }, format(words.reference, { reference })),
+      html("div", { class: "buttons" }, this.#handOffButton(words), again),
     );
   }
 }

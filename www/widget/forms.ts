@@ -1,5 +1,6 @@
 // What is typed into these goes to the server, and no model sees it.
-import { button, type Child, element } from "./dom.js";
+import { type Child, html } from "../elements/dom.js";
+import { button } from "./buttons.js";
 import type { Failure } from "./native.js";
 import type { Strings } from "./strings/en.js";
 import { troubleOf } from "./troubles.js";
@@ -12,28 +13,25 @@ interface FormParts {
   submit(value: (name: string) => string): Promise<string | undefined>;
 }
 
-const field = (label: string, control: HTMLElement) => element("label", {}, label, control);
+const field = (label: string, control: HTMLElement) => html("label", {}, label, control);
 
 // The browser's own check of an address refuses one typed in full-width letters, which the server accepts.
 const emailField = (words: Strings) =>
   field(
     words.email,
-    element("input", { name: "email", inputmode: "email", autocomplete: "email", autocapitalize: "off", required: "" }),
+    html("input", { name: "email", inputmode: "email", autocomplete: "email", autocapitalize: "off", required: "" }),
   );
 
 function form(words: Strings, close: () => void, { title, fields, action, submit }: FormParts): HTMLFormElement {
-  const complaint = element("p", { class: "warning", role: "alert", hidden: "" });
-  const buttons = [
-    button({ class: "secondary" }, close, words.dismiss),
-    element("button", { class: "primary" }, action),
-  ];
-  const made = element(
+  const complaint = html("p", { class: "warning", role: "alert", hidden: "" });
+  const buttons = [button({ class: "secondary" }, close, words.dismiss), html("button", { class: "primary" }, action)];
+  const made = html(
     "form",
     { class: "card", part: "card form", "aria-label": title },
-    element("p", { class: "title" }, title),
+    html("p", { class: "title" }, title),
     ...fields,
     complaint,
-    element("div", { class: "buttons" }, ...buttons),
+    html("div", { class: "buttons" }, ...buttons),
   );
   made.addEventListener("submit", async (event) => {
     event.preventDefault();
@@ -56,7 +54,7 @@ export const lookUpForm = (
   form(words, close, {
     title: words.lookUpTitle,
     fields: [
-      field(words.orderNumber, element("input", { name: "number", autocomplete: "off", required: "" })),
+      field(words.orderNumber, html("input", { name: "number", autocomplete: "off", required: "" })),
       emailField(words),
     ],
     action: words.lookUp,
@@ -72,9 +70,9 @@ export const handOffForm = (
   form(words, close, {
     title: words.person,
     fields: [
-      element("p", { class: "quiet" }, words.personHint),
+      html("p", { class: "quiet" }, words.personHint),
       isGuest && emailField(words),
-      field(words.personNote, element("textarea", { name: "note", rows: "2", dir: "auto" })),
+      field(words.personNote, html("textarea", { name: "note", rows: "2", dir: "auto" })),
     ],
     action: words.personSubmit,
     submit: async (value) => void (await handOff(value("email"), value("note"))),

@@ -1,6 +1,8 @@
 // The panel's box: its header, its theme, and how it meets the keyboard and a phone's screen.
+
+import { type Child, fill, html } from "../elements/dom.js";
+import { iconButton } from "./buttons.js";
 import { isComposing } from "./composer.js";
-import { type Child, element, fill, iconButton } from "./dom.js";
 import { ICONS } from "./icons.js";
 import type { Strings } from "./strings/en.js";
 import type { Host } from "./types.js";
@@ -14,7 +16,7 @@ export interface HeaderState {
 }
 
 export class Frame {
-  readonly #header = element("div", { class: "header", part: "header" });
+  readonly #header = html("div", { class: "header", part: "header" });
   readonly element: HTMLElement;
   #drawn = "";
 
@@ -24,7 +26,7 @@ export class Frame {
     signal: AbortSignal,
     ...content: Child[]
   ) {
-    this.element = element("div", { class: "panel", part: "panel", hidden: "" }, this.#header, ...content);
+    this.element = html("div", { class: "panel", part: "panel", hidden: "" }, this.#header, ...content);
     this.element.addEventListener("keydown", (event) => this.#key(event));
     // The page sees only the element as their target, and would take typing for its own shortcuts.
     for (const type of ["keydown", "keyup", "keypress"])
@@ -72,12 +74,7 @@ export class Frame {
       iconButton(isListing ? words.back : words.conversations, isListing ? ICONS.back : ICONS.list, () =>
         this.actions.list(!isListing),
       ),
-      element(
-        "div",
-        {},
-        element("h2", {}, isListing ? words.conversations : heading),
-        element("p", {}, words.disclosure),
-      ),
+      html("div", {}, html("h2", {}, isListing ? words.conversations : heading), html("p", {}, words.disclosure)),
       canHandOff && !isListing && iconButton(words.person, ICONS.person, this.actions.handOff),
       !this.#isInline && iconButton(words.closeChat, ICONS.close, () => this.host().close()),
     );

@@ -1,6 +1,8 @@
 // The launcher. Everything else loads when a visitor shows interest, or has a reply still to come.
 import { urls } from "#wasm";
-import { button, element, icon, sheetOf } from "./dom.js";
+import { Base, define, takeEarlyProperties } from "../elements/custom.js";
+import { html, sheetOf } from "../elements/dom.js";
+import { button, icon } from "./buttons.js";
 import type { Inspected } from "./inspect.js";
 import { inBrowser, inTab } from "./kept.js";
 import css from "./launcher.css";
@@ -22,7 +24,7 @@ const parked = new Map<string, { panel: Panel; isOpen: boolean }>();
 let wasm: Promise<Response | WebAssembly.Module> | undefined;
 
 /** The wasm is the larger download, so it does not wait for the script that needs it. */
-async function loadPanel() {
+async function loadPanel(locale: string) {
   const isFirst = !wasm;
   const ask = async () => fetch(urls.whole());
   // If it cannot be streamed, the API's loader takes the response, and says what is wrong with it.
@@ -31,14 +33,14 @@ async function loadPanel() {
   const loaded = await import("./panel.js");
   // The session reports a failure, and tries again.
   if (isFirst) loaded.ready({ wasm }).catch(() => {});
+  await loaded.waitForStrings(locale);
   return loaded;
 }
 
-// A server that renders the page imports this too, and has no HTMLElement.
-const Base = (globalThis.HTMLElement ?? Object) as unknown as new () => HTMLElement & ChatProperties;
+const WithProperties = Base as unknown as new () => HTMLElement & ChatProperties;
 
 /** `<threadkeep-chat endpoint="/support">`. See docs/widget.md. */
-export class ThreadkeepChat extends Base {
+export class ThreadkeepChat extends WithProperties {
   static readonly observedAttributes = [...ATTRIBUTES, "inline", "lang"];
 
   static {
@@ -56,7 +58,7 @@ export class ThreadkeepChat extends Base {
 
   readonly #values = new Map<string, unknown>();
   readonly #root = this.attachShadow({ mode: "open" });
-  readonly #badge = element("span", { class: "count", part: "badge", hidden: "", "aria-hidden": "true" });
+  readonly #badge = html("span", { class: "count", part: "badge", hidden: "", "aria-hidden": "true" });
   readonly #launcher = button({ class: "launcher", part: "launcher" }, () => this.open(), icon(BUBBLE));
   #panel: Panel | undefined;
   #isOpen = false;
@@ -68,7 +70,7 @@ export class ThreadkeepChat extends Base {
     this.#root.adoptedStyleSheets = [sheetOf(css)];
     this.#root.append(this.#launcher, this.#badge);
     for (const type of ["pointerenter", "focus"])
-      this.#launcher.addEventListener(type, () => [this.#label(), loadPanel().catch(() => {})], {
+      this.#launcher.addEventListener(type, () => [this.#label(), loadPanel(this.locale).catch(() => {})], {
         once: true,
       });
   }
@@ -94,12 +96,7 @@ export class ThreadkeepChat extends Base {
 
   /** @internal */
   connectedCallback(): void {
-    // What was set before this script loaded hides the accessor.
-    for (const name of PROPERTIES.filter((each) => Object.hasOwn(this, each))) {
-      const value: unknown = Reflect.get(this, name);
-      Reflect.deleteProperty(this, name);
-      this.#set(name, value);
-    }
+    takeEarlyProperties(this, PROPERTIES);
     this.#label();
     const left = parked.get(this.#key);
     parked.delete(this.#key);
@@ -170,13 +167,13 @@ export class ThreadkeepChat extends Base {
   async signOut(): Promise<void> {
     await this.close();
     const mayHaveData = inBrowser(this.url).get("customer") || inTab(this.url).get("guestWasActive");
-    if (this.#panel || mayHaveData) await (await this.#load()).session.signOut();
+    if (this.#panel || mayHaveData) await (await this.#load()).signOut();
     inTab(this.url).clear();
   }
 
   /** Erases the visitor's conversations, drafts and memory, here and wherever they are synced. Rejects if the server could not be told. */
   async forget(): Promise<void> {
-    await (await this.#load()).session.delete(undefined);
+    await (await this.#load()).forget();
   }
 
   /** The support graph and the current thread, for `<threadkeep-inspector>`. */
@@ -210,7 +207,7 @@ export class ThreadkeepChat extends Base {
 
   async #load(): Promise<Panel> {
     if (this.#panel) return this.#panel;
-    const { Panel } = await loadPanel();
+    const { Panel } = await loadPanel(this.locale);
     if (!this.isConnected) throw new Error("The element is not in the page.");
     if (this.#panel) return this.#panel;
     const panel = new Panel(this);
@@ -249,5 +246,4 @@ declare global {
   interface GlobalEventHandlersEventMap extends ChatEventMap {}
 }
 
-if (globalThis.customElements && !customElements.get("threadkeep-chat"))
-  customElements.define("threadkeep-chat", ThreadkeepChat);
+define("threadkeep-chat", ThreadkeepChat);

@@ -20,13 +20,11 @@ export async function inspect(session: Session): Promise<Inspected> {
     usage: api.Annotation(),
   });
   const builder = new api.StateGraph(State);
-  const edges = desk.ask("edges") ?? [];
-  for (const node of new Set(edges.map(([source]) => source))) {
+  for (const [node, targets] of Object.entries(desk.ask("routes") ?? {})) {
     if (node !== api.START) builder.addNode(node, () => ({}));
-    const targets = edges.filter(([source]) => source === node).map(([, target]) => target);
     builder.addConditionalEdges(node as never, () => api.END, targets as never);
   }
-  const checkpointer = new api.IndexedDBSaver({ name: `${session.database}` });
+  const checkpointer = new api.IndexedDBSaver({ name: session.visitors.databaseOf(`${session.identity?.visitor}`) });
   const mirror = builder.compile({ checkpointer }) as unknown as CompiledStateGraph;
   return {
     threadId: desk.ask("view")?.conversation,

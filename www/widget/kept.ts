@@ -13,11 +13,14 @@ export class Kept {
     return this.#use((storage) => JSON.parse(storage.getItem(this.prefix + key) ?? "null") ?? undefined);
   }
 
-  /** A value that is false, empty or missing is not kept. */
-  set(key: string, value: unknown): void {
-    this.#use((storage) =>
-      value ? storage.setItem(this.prefix + key, JSON.stringify(value)) : storage.removeItem(this.prefix + key),
-    );
+  /** Says whether it worked. A value that is false, empty or missing is not kept. */
+  set(key: string, value: unknown): boolean {
+    const write = (storage: Storage) => {
+      if (value) storage.setItem(this.prefix + key, JSON.stringify(value));
+      else storage.removeItem(this.prefix + key);
+      return true;
+    };
+    return this.#use(write) ?? false;
   }
 
   clear(): void {

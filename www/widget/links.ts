@@ -1,4 +1,4 @@
-import { type Child, element } from "./dom.js";
+import { type Child, html } from "../elements/dom.js";
 
 /** Where a reply may lead: the shop's hosts, and URLs from the shop's own data. */
 export class Links {
@@ -19,14 +19,14 @@ export class Links {
   /** Without a place to go, only the content is left. */
   anchor(target: string | undefined, className: string | undefined, ...content: Child[]): HTMLElement {
     const url = this.allowed(target);
-    if (!url) return element("span", { class: className }, ...content);
+    if (!url) return html("span", { class: className }, ...content);
     const away = url.origin === location.origin ? {} : { target: "_blank", rel: "noopener noreferrer" };
-    return element("a", { class: className, href: url.href, ...away }, ...content);
+    return html("a", { class: className, href: url.href, ...away }, ...content);
   }
 
   image(source: string | undefined, alt: string): HTMLElement | undefined {
     const url = this.allowed(source);
-    return url && element("img", { alt, loading: "lazy", referrerpolicy: "no-referrer", src: url.href });
+    return url && html("img", { alt, loading: "lazy", referrerpolicy: "no-referrer", src: url.href });
   }
 }
 

@@ -1,34 +1,12 @@
 // A reply's Markdown as DOM nodes. HTML in it stays text.
 import { characterEntitiesHtml4 } from "character-entities-html4";
-import { Marked, type MarkedToken, type Token, Tokenizer, type Tokens } from "marked";
-import cjkFriendly from "marked-cjk-friendly";
-import { type Child, element, fill } from "./dom.js";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { type Child, fill, html } from "../elements/dom.js";
+import { lex } from "./lexer.js";
 import type { Links } from "./links.js";
 
 /** Several times the longest reply that the server allows. Past it, parsing could stall the page. */
 const MAX_PARSED = 20_000;
-
-// An override gives `false` for the usual reading, and `undefined` for none.
-const marked = new Marked({ gfm: true, breaks: true }, cjkFriendly(), {
-  tokenizer: {
-    // With no HTML, what follows a tag is still Markdown. A table's cell has no other way to break a line.
-    html: () => undefined,
-    tag(source) {
-      const raw = source.match(/^<br\s*\/?>/i)?.[0];
-      return raw ? ({ type: "br", raw } as never) : undefined;
-    },
-    // 3~5 days is a range, and 20*30*40 a size.
-    del: (source) => (source.startsWith("~~") ? false : undefined),
-    emStrong: (source, _masked, before = "") => (/^\d\*\d/.test(before + source.slice(0, 2)) ? undefined : false),
-    // Japanese has no space to end a URL with.
-    url(source) {
-      return Tokenizer.prototype.url.call(this, source.match(/^[!-~]*/)?.[0] ?? "");
-    },
-  },
-});
-
-/** Compiles the parser's patterns, for a caller that is waiting on something else. */
-export const warmUp = () => void marked.lexer("A **b** [c](d).\n\n- e\n- f");
 
 function decode(text: string): string {
   return text.replace(/&(?:#(\d{1,7}|x[\da-f]{1,6})|(\w+));/gi, (whole, number?: string, name = "") => {
@@ -41,18 +19,10 @@ function decode(text: string): string {
 
 function table({ header, rows }: Tokens.Table, links: Links): HTMLElement {
   const row = (tag: "th" | "td", cells: Tokens.TableCell[]) =>
-    element(
-      "tr",
-      {},
-      ...cells.map((cell) => element(tag, { class: cell.align ?? undefined }, ...nodes(cell.tokens, links))),
-    );
-  const body = element("tbody", {}, ...rows.map((cells) => row("td", cells)));
+    html("tr", {}, ...cells.map((cell) => html(tag, { class: cell.align ?? undefined }, ...nodes(cell.tokens, links))));
+  const body = html("tbody", {}, ...rows.map((cells) => row("td", cells)));
   // What scrolls must be reachable by keyboard.
-  return element(
-    "div",
-    { class: "wide", tabindex: "0" },
-    element("table", {}, element("thead", {}, row("th", header)), body),
-  );
+  return html("div", { class: "wide", tabindex: "0" }, html("table", {}, html("thead", {}, row("th", header)), body));
 }
 
 function node(token: MarkedToken, links: Links): Child[] {
@@ -62,29 +32,29 @@ function node(token: MarkedToken, links: Links): Child[] {
     case "def":
       return [];
     case "paragraph":
-      return [element("p", {}, ...inner())];
+      return [html("p", {}, ...inner())];
     case "heading":
-      return [element("h3", {}, ...inner())];
+      return [html("h3", {}, ...inner())];
     case "blockquote":
     case "strong":
     case "em":
     case "del":
     case "hr":
-      return [element(token.type, {}, ...inner())];
+      return [html(token.type, {}, ...inner())];
     case "br":
-      return [element("br"), "\n"];
+      return [html("br"), "\n"];
     case "list": {
-      const items = token.items.map((item) => element("li", {}, ...nodes(item.tokens, links)));
-      return [token.ordered ? element("ol", { start: `${token.start}` }, ...items) : element("ul", {}, ...items)];
+      const items = token.items.map((item) => html("li", {}, ...nodes(item.tokens, links)));
+      return [token.ordered ? html("ol", { start: `${token.start}` }, ...items) : html("ul", {}, ...items)];
     }
     case "checkbox":
       return [token.checked ? "☑ " : "☐ "];
     case "table":
       return [table(token, links)];
     case "code":
-      return [element("pre", { class: "wide", tabindex: "0" }, element("code", {}, token.text))];
+      return [html("pre", { class: "wide", tabindex: "0" }, html("code", {}, token.text))];
     case "codespan":
-      return [element("code", {}, token.text)];
+      return [html("code", {}, token.text)];
     case "link": {
       // It is not clickable, so the address itself must show.
       const address = token.href.match(/^(?:mailto|tel):([^?]+)/i)?.[1];
@@ -115,10 +85,10 @@ export class Markdown {
   show(text: string, links: Links): void {
     try {
       if (text.length > MAX_PARSED) throw new RangeError("too long");
-      this.#update(marked.lexer(text), links);
+      this.#update(lex(text), links);
     } catch {
       // Nesting without end overflows the parser's stack.
-      fill(this.parent, element("p", { class: "plain" }, text));
+      fill(this.parent, html("p", { class: "plain" }, text));
       this.#blocks = [{ raw: "", nodes: [...this.parent.childNodes] }];
     }
   }
@@ -130,7 +100,7 @@ export class Markdown {
     for (const block of changed < 0 ? [] : this.#blocks.splice(changed))
       for (const stale of block.nodes) this.parent.removeChild(stale);
     for (const token of tokens.slice(this.#blocks.length)) {
-      const made = [...element("div", {}, ...nodes([token], links)).childNodes];
+      const made = [...html("div", {}, ...nodes([token], links)).childNodes];
       this.parent.append(...made);
       this.#blocks.push({ raw: token.raw, nodes: made });
     }

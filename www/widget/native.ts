@@ -20,7 +20,7 @@ export interface View {
   failure?: Failure;
   /** Why the conversation is in memory only. */
   unsaved?: string;
-  /** Some conversation, this one or another, has work in hand. */
+  /** Some conversation, this one or another, has work in hand, or the server is owed a deletion. */
   isBusy?: boolean;
 }
 
@@ -51,16 +51,21 @@ export interface DeskSettings {
   /** Without one, conversations are kept in memory. */
   database?: string;
   guestDatabase?: string | undefined;
-  deletions?: object | undefined;
   name?: string;
   expireAfterMs?: number | undefined;
+}
+
+/** Keeps what the server has yet to hear of, as the JSON text of an object. */
+export interface Deletions {
+  text: string;
 }
 
 interface Questions {
   view(): View;
   page(start: number, end: number): Page | null;
   conversations(): Entry[];
-  edges(): [string, string][];
+  /** Where each node may lead. */
+  routes(): Record<string, string[]>;
   overhear(gossip: object): null;
   retry(): null;
   refresh(): null;
@@ -87,11 +92,16 @@ export type DeskListener = (kind: "view" | "appended" | "gossip", text: string) 
 export class Desk {
   #native: NativeDesk | undefined;
 
-  constructor(settings: DeskSettings, send: (request: Request) => Promise<Response>, listener: DeskListener) {
+  constructor(
+    settings: DeskSettings,
+    send: (request: Request) => Promise<Response>,
+    listener: DeskListener,
+    deletions: Deletions = { text: "{}" },
+  ) {
     // Rust has returned by the time that the listener runs.
     const tell: DeskListener = (kind, text) => queueMicrotask(() => this.#native && listener(kind, text));
     const fetch = (url: string, init: RequestInit) => send(new Request(url, init));
-    this.#native = new NativeDesk(JSON.stringify(settings), fetch, tell);
+    this.#native = new NativeDesk(JSON.stringify(settings), fetch, tell, deletions);
   }
 
   /** A desk that is closed answers `undefined`. */

@@ -1,9 +1,12 @@
 // Tells the page and the screen reader of what is new, once each.
+
+import { html } from "../elements/dom.js";
 import type { Bubble } from "./bubble.js";
-import { element } from "./dom.js";
 import { inBrowser } from "./kept.js";
 import type { View } from "./native.js";
+import { plainText, spoken } from "./plain.js";
 import type { Session } from "./session.js";
+import type { Strings } from "./strings/en.js";
 import type { Host } from "./types.js";
 
 /** Another device can bring thousands at once. */
@@ -12,17 +15,13 @@ const ANNOUNCED_MS = 5000;
 
 export class News {
   /** It stands outside the panel, which may be hidden. */
-  readonly region = element("div", { class: "unseen", "aria-live": "polite" });
+  readonly region = html("div", { class: "unseen", "aria-live": "polite" });
   #saved: number | undefined;
   #seen: number | undefined;
   #unread = 0;
   #trouble = "";
 
-  constructor(
-    readonly read: (start: number, end: number) => Bubble[],
-    readonly textOf: (bubble: Bubble) => string,
-    readonly spoken: (bubble: Bubble) => string,
-  ) {}
+  constructor(readonly read: (start: number, end: number) => Bubble[]) {}
 
   /** What another conversation holds already is not news. */
   clear(): void {
@@ -30,7 +29,7 @@ export class News {
     this.region.replaceChildren();
   }
 
-  tell(host: Host, session: Session, view: View, isRead: boolean): void {
+  tell(host: Host, session: Session, view: View, words: Strings, isRead: boolean): void {
     const trouble =
       view.failure ??
       session.trouble ??
@@ -50,11 +49,11 @@ export class News {
       host.emit("message", {
         id: bubble.id,
         from: bubble.isShopper ? "shopper" : "assistant",
-        text: this.textOf(bubble),
+        text: plainText(bubble, words),
       });
     const reply = fresh.findLast(({ isShopper }) => !isShopper);
     if (reply && isRead) {
-      const said = element("p", {}, this.spoken(reply));
+      const said = html("p", {}, spoken(reply, words));
       this.region.append(said);
       setTimeout(() => said.remove(), ANNOUNCED_MS);
     }
@@ -65,10 +64,7 @@ export class News {
     if (stored !== this.#seen && total > 0) session.kept?.set(key, [this.#seen]);
     this.#count(host, Math.max(replies - this.#seen, 0));
     // The next page loads the chat unasked if there is something to finish or to tell.
-    inBrowser(session.endpoint).set(
-      `isDue:${session.name}`,
-      view.isBusy || total > saved || this.#unread > 0 || session.owesDeletions,
-    );
+    inBrowser(session.endpoint).set(`isDue:${session.name}`, view.isBusy || total > saved || this.#unread > 0);
   }
 
   #count(host: Host, count: number): void {

@@ -1,39 +1,48 @@
 // The open chat: it joins the session's desk to the parts that draw it.
 import { ready } from "../api/wasm.js";
+import { download, html, sheetOf } from "../elements/dom.js";
+import { sleep } from "../server/time.js";
 import type { Bubble } from "./bubble.js";
-import { plainText } from "./cards.js";
+import { iconButton } from "./buttons.js";
 import { Composer } from "./composer.js";
 import { ConversationList } from "./conversations.js";
-import { button, element, fill, iconButton, sheetOf } from "./dom.js";
+import { deleteConversation, forget, signOut } from "./erasing.js";
 import { Footer } from "./footer.js";
 import { Frame } from "./frame.js";
 import { ICONS } from "./icons.js";
 import { inBrowser } from "./kept.js";
+import { warmUp } from "./lexer.js";
 import { Links } from "./links.js";
-import { Markdown, warmUp } from "./markdown.js";
 import messagesCss from "./messages.css";
 import type { Failure, View } from "./native.js";
 import { News } from "./news.js";
+import { Notice } from "./notice.js";
 import panelCss from "./panel.css";
+import { asDocument } from "./plain.js";
+import { Redraws } from "./redraws.js";
 import type { Rating, RowContext } from "./row.js";
 import { Session } from "./session.js";
 import type { Strings } from "./strings/en.js";
-import { stringsFor } from "./strings/index.js";
+import { hasStrings, loadStrings, stringsFor } from "./strings/index.js";
 import { Transcript } from "./transcript.js";
-import { troubleOf } from "./troubles.js";
 import type { Host } from "./types.js";
 
 const sheet = sheetOf(panelCss + messagesCss);
 const RECENT_BUBBLES = 4;
+const STRINGS_MS = 3000;
 
 export { ready };
+
+/** A panel that opened at once would show English first. */
+export const waitForStrings = (locale: string) =>
+  hasStrings(locale) || Promise.race([loadStrings(locale), sleep(STRINGS_MS)]);
 
 export class Panel {
   session!: Session;
   words!: Strings;
   readonly #ended = new AbortController();
-  readonly #greeting = element("p", { class: "assistant greeting", part: "greeting", dir: "auto" });
-  readonly #notice = element("div", { class: "notice", part: "notice", role: "status" });
+  readonly #greeting = html("p", { class: "assistant greeting", part: "greeting", dir: "auto" });
+  readonly #notice = new Notice();
   readonly #latest = iconButton("", ICONS.latest, () => [this.#transcript.scrollToEnd(), this.focus()]);
   readonly #footer = new Footer(this);
   readonly #transcript: Transcript = new Transcript(
@@ -49,20 +58,16 @@ export class Panel {
   );
   readonly #list = new ConversationList({
     open: (id) => this.attempt(this.session.desk?.act("switch", id).then(() => this.#showList(false))),
-    delete: (id) => this.attempt(this.#delete(id)),
+    delete: (id) => this.attempt(deleteConversation(this.session, id)),
     download: () => this.#download(),
-    forget: () => this.attempt(this.session.delete(undefined).finally(() => this.#showList(false))),
+    forget: () => this.attempt(this.forget().finally(() => this.#showList(false))),
   });
-  readonly #news = new News(
-    (start, end) => this.#page(start, end)[0],
-    (bubble) => plainText(bubble, this.#context([])),
-    (bubble) => this.#spoken(bubble),
-  );
-  readonly #chat = element(
+  readonly #news = new News((start, end) => this.#page(start, end)[0]);
+  readonly #chat = html(
     "div",
     { class: "chat" },
-    element("div", { class: "view" }, this.#transcript.scroller, this.#latest),
-    this.#notice,
+    html("div", { class: "view" }, this.#transcript.scroller, this.#latest),
+    this.#notice.element,
     this.#composer.element,
   );
   readonly #frame = new Frame(
@@ -75,11 +80,18 @@ export class Panel {
     this.#chat,
     this.#list.element,
   );
+  readonly #redraws = new Redraws(
+    {
+      all: () => this.#draw(),
+      reply: () => this.#transcript.grow(this.#view.saved ?? 0),
+      failed: (error) => {
+        console.error("threadkeep: the chat could not be drawn.", error);
+        this.host.emit("error", { code: "INTERNAL_ERROR", message: `${error}` });
+      },
+    },
+    this.#ended.signal,
+  );
   #view: View = { isOpening: true };
-  /** Why the shopper's last action failed. */
-  #complaint: Failure | undefined;
-  #noticed: string | undefined;
-  #due: "view" | "draft" | undefined;
 
   constructor(public host: Host) {
     const { signal } = this.#ended;
@@ -93,7 +105,7 @@ export class Panel {
     languages.observe(document.documentElement, { attributeFilter: ["lang"] });
     signal.addEventListener("abort", () => languages.disconnect());
     // Another tab may have read what is unread here.
-    for (const type of ["storage", "visibilitychange"]) addEventListener(type, () => this.#redraw(), { signal });
+    for (const type of ["storage", "visibilitychange"]) addEventListener(type, this.#redraws.all, { signal });
   }
 
   /** A framework may replace the element. The panel then moves into the new one. */
@@ -110,27 +122,15 @@ export class Panel {
     if (this.session?.endpoint !== host.url || this.session.name !== (host.thread ?? "")) {
       const wasActive = Boolean(this.session);
       this.session?.close();
-      this.session = new Session(() => this.host, { changed: () => this.#redraw(), appended: () => this.#growDraft() });
+      this.session = new Session(() => this.host, { changed: this.#redraws.all, appended: this.#redraws.reply });
       if (wasActive) void this.session.check();
     }
     this.session.desk?.ask("setLocale", host.locale);
     this.#frame.fit();
     const words = stringsFor(host.locale, host.strings);
-    if (JSON.stringify(words) !== JSON.stringify(this.words)) {
-      this.words = words;
-      this.#greeting.textContent = words.greeting;
-      this.#composer.relabel(words);
-      this.#latest.title = words.latest;
-      const labelled = [
-        [this.#latest, words.latest],
-        [this.#transcript.scroller, words.history],
-        [this.#transcript.log, words.transcript],
-      ] as const;
-      for (const [part, label] of labelled) part.setAttribute("aria-label", label);
-      this.#transcript.clear();
-      this.#footer.clear();
-      this.#noticed = undefined;
-    }
+    if (JSON.stringify(words) !== JSON.stringify(this.words)) this.#relabel(words);
+    if (!hasStrings(host.locale))
+      void loadStrings(host.locale).then((haveCome) => haveCome && !this.#ended.signal.aborted && this.configure());
     this.#draw();
   }
 
@@ -159,6 +159,10 @@ export class Panel {
     this.#transcript.scrollToEnd();
   };
 
+  forget = (): Promise<void> => forget(this.session);
+
+  signOut = (): Promise<void> => signOut(this.session);
+
   /** Does what the shopper asked for, and tells them if it fails. */
   attempt = (work: Promise<unknown> | undefined): void => void this.#reported(work).catch(() => {});
 
@@ -168,20 +172,35 @@ export class Panel {
     this.#frame.element.remove();
   }
 
+  #relabel(words: Strings): void {
+    this.words = words;
+    this.#greeting.textContent = words.greeting;
+    this.#composer.relabel(words);
+    this.#latest.title = words.latest;
+    const labelled = [
+      [this.#latest, words.latest],
+      [this.#transcript.scroller, words.history],
+      [this.#transcript.log, words.transcript],
+    ] as const;
+    for (const [part, label] of labelled) part.setAttribute("aria-label", label);
+    this.#transcript.clear();
+    this.#footer.clear();
+  }
+
   async #reported(work: Promise<unknown> | undefined): Promise<void> {
-    this.#complaint = undefined;
+    this.#notice.complaint = undefined;
     try {
       await work;
     } catch (error) {
       const { code = "INTERNAL_ERROR", message } = error as Failure;
       // The session's own trouble is shown for as long as it lasts.
       if (code !== this.session.trouble?.code) {
-        this.#complaint = { code, message };
-        this.host.emit("error", this.#complaint);
+        this.#notice.complaint = { code, message };
+        this.host.emit("error", this.#notice.complaint);
       }
       throw error;
     } finally {
-      this.#redraw();
+      this.#redraws.all();
     }
   }
 
@@ -208,46 +227,13 @@ export class Panel {
   }
 
   #page(start: number, end: number): [Bubble[], RowContext] {
-    const page = this.session.isInDoubt ? undefined : this.session.desk?.ask("page", start, end);
+    const page = this.session.sureDesk?.ask("page", start, end);
     return [page?.bubbles ?? [], this.#context(page?.links ?? [])];
-  }
-
-  /** Without Markdown's marks. */
-  #spoken(bubble: Bubble): string {
-    const [box, context] = [element("div"), { ...this.#context([]), links: new Links([], []) }];
-    if (bubble.note) return plainText(bubble, context);
-    new Markdown(box).show(bubble.text, context.links);
-    for (const part of box.querySelectorAll("p, li, h3, td, th")) part.append(" ");
-    return box.textContent?.trim() || this.words.stopped;
-  }
-
-  #redraw(): void {
-    if (this.#due !== "view") queueMicrotask(() => this.#guarded(() => this.#draw()));
-    this.#due = "view";
-  }
-
-  /** However many tokens come in a frame, only the reply is drawn, and once. */
-  #growDraft(): void {
-    if (this.#due) return;
-    this.#due = "draft";
-    requestAnimationFrame(
-      () => this.#due === "draft" && this.#guarded(() => this.#transcript.grow(this.#view.saved ?? 0)),
-    );
-  }
-
-  #guarded(draw: () => void): void {
-    this.#due = undefined;
-    try {
-      if (!this.#ended.signal.aborted) draw();
-    } catch (error) {
-      console.error("threadkeep: the chat could not be drawn.", error);
-      this.host.emit("error", { code: "INTERNAL_ERROR", message: `${error}` });
-    }
   }
 
   #draw(): void {
     const { host, session, words } = this;
-    const view = (!session.isInDoubt && session.desk?.ask("view")) || { isOpening: true };
+    const view = session.sureDesk?.ask("view") ?? { isOpening: true };
     const { total = 0, activity, conversation } = view;
     const isOther = conversation !== this.#view.conversation;
     this.#view = view;
@@ -258,37 +244,11 @@ export class Panel {
     const [isOpen, isListing] = [!this.#frame.element.hidden, this.#chat.hidden as boolean];
     this.#frame.show(words, { isListing, canHandOff: this.#footer.canHandOff });
     this.#composer.show(Boolean(activity) && activity !== "applying");
-    this.#showNotice(view);
-    if (isListing)
-      this.#list.show(
-        (!session.isInDoubt && session.desk?.ask("conversations")) || [],
-        conversation,
-        words,
-        host.locale,
-      );
+    this.#notice.show(session, view, words);
+    if (isListing) this.#list.show(session.sureDesk?.ask("conversations") ?? [], conversation, words, host.locale);
     this.#footer.show(view, this.#page(Math.max(total - RECENT_BUBBLES, 0), total)[0]);
     this.#transcript.show(total);
-    this.#news.tell(host, session, view, isOpen && !document.hidden);
-  }
-
-  #showNotice({ activity, unsaved }: View): void {
-    const { session, words } = this;
-    const failure =
-      this.#complaint ??
-      (session.trouble?.code === "outdated" || !session.desk || session.isInDoubt ? session.trouble : undefined);
-    const trouble = failure
-      ? troubleOf(failure)
-      : activity === "offline"
-        ? "offline"
-        : unsaved
-          ? troubleOf({ code: unsaved })
-          : session.wasSignedOut
-            ? "signedOut"
-            : undefined;
-    if (trouble === this.#noticed) return;
-    this.#noticed = trouble;
-    const reload = trouble === "outdated" && button({ class: "secondary" }, () => location.reload(), words.reload);
-    fill(this.#notice, trouble && element("p", {}, words[trouble]), reload);
+    this.#news.tell(host, session, view, words, isOpen && !document.hidden);
   }
 
   #showList(isListing: boolean): void {
@@ -298,18 +258,8 @@ export class Panel {
     this.focus();
   }
 
-  async #delete(id: string): Promise<void> {
-    for (const kind of ["seen", "ratings"]) this.session.kept?.set(`${kind}:${id}`, undefined);
-    await this.session.delete(id);
-  }
-
   #download(): void {
-    const [bubbles, context] = this.#page(0, this.#view.total ?? 0);
-    const said = bubbles.map(
-      (bubble) => `${bubble.isShopper ? this.words.you : this.words.assistant}:\n${plainText(bubble, context)}\n`,
-    );
-    const href = URL.createObjectURL(new Blob([said.join("\n")], { type: "text/plain;charset=utf-8" }));
-    element("a", { href, download: "conversation.txt" }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    const [bubbles] = this.#page(0, this.#view.total ?? 0);
+    download("conversation.txt", asDocument(bubbles, this.words), "text/plain;charset=utf-8");
   }
 }

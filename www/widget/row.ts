@@ -1,6 +1,7 @@
+import { fill, html } from "../elements/dom.js";
 import type { Bubble } from "./bubble.js";
+import { icon, iconButton } from "./buttons.js";
 import { type CardContext, findings, noteParts } from "./cards.js";
-import { element, fill, icon, iconButton } from "./dom.js";
 import { ICONS } from "./icons.js";
 import { Markdown } from "./markdown.js";
 
@@ -15,8 +16,8 @@ const COPIED_MS = 1500;
 
 /** One message, with its cards and buttons. */
 export class Row {
-  readonly #article = element("div", { role: "article", dir: "auto" });
-  readonly element = element("div", { class: "row" }, this.#article);
+  readonly #article = html("div", { role: "article", dir: "auto" });
+  readonly element = html("div", { class: "row" }, this.#article);
   readonly #markdown = new Markdown(this.#article);
   #drawn = "";
 
@@ -41,9 +42,9 @@ export class Row {
     while (article.nextSibling) article.nextSibling.remove();
     const label =
       (state === "unsent" || state === "stopped" || state === "cut") &&
-      element("p", { class: `label ${state}` }, words[state]);
+      html("p", { class: `label ${state}` }, words[state]);
     const actions = kind === "assistant" && (!state || state === "cut") && this.#actions(bubble, context);
-    this.element.append(...element("div", {}, ...findings(bubble, context), label, actions).childNodes);
+    this.element.append(...html("div", {}, ...findings(bubble, context), label, actions).childNodes);
   }
 
   #actions({ id, text }: Bubble, { words, ratingOf, rate }: RowContext): HTMLElement {
@@ -66,6 +67,6 @@ export class Row {
       return made;
     };
     const thumbs: HTMLElement[] = [thumb("up", words.helpful), thumb("down", words.unhelpful)];
-    return element("div", { class: "actions", part: "actions" }, copy, ...thumbs);
+    return html("div", { class: "actions", part: "actions" }, copy, ...thumbs);
   }
 }

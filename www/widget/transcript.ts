@@ -1,6 +1,7 @@
 // Draws the messages around the view, and leaves estimated room for the rest.
+
+import { type Child, html } from "../elements/dom.js";
 import type { Bubble } from "./bubble.js";
-import { type Child, element } from "./dom.js";
 import { Row, type RowContext } from "./row.js";
 
 const ROW_HEIGHT = 90;
@@ -22,9 +23,9 @@ const clamp = (value: number, low: number, high: number) => Math.max(low, Math.m
 const afterPaint = (work: () => void) => requestAnimationFrame(() => setTimeout(work, FRAME_MS));
 
 export class Transcript {
-  readonly scroller = element("div", { class: "scroller", tabindex: "0", role: "group" });
+  readonly scroller = html("div", { class: "scroller", tabindex: "0", role: "group" });
   // Rows come and go as it scrolls, so replies are announced elsewhere.
-  readonly log = element("div", { role: "log", class: "log", part: "log", "aria-live": "off" });
+  readonly log = html("div", { role: "log", class: "log", part: "log", "aria-live": "off" });
   readonly #content: HTMLElement;
   readonly #rows = new Map<string, Row>();
   #total = 0;
@@ -42,7 +43,7 @@ export class Transcript {
     before: Child,
     after: Child,
   ) {
-    this.#content = element("div", { class: "content" }, before, this.log, after);
+    this.#content = html("div", { class: "content" }, before, this.log, after);
     this.scroller.append(this.#content);
     this.scroller.addEventListener("scroll", () => this.#scrolled(), { passive: true });
     const resized = new ResizeObserver(() => this.#keepInView());

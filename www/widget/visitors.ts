@@ -1,8 +1,12 @@
 // What this browser keeps for each visitor of one endpoint, outside their desk.
+import { RELEASE } from "../server/release.js";
+import { DAY_MS, MINUTE_MS } from "../server/time.js";
 import { inBrowser, inTab, type Kept } from "./kept.js";
+import type { Deletions, DeskSettings, Identity } from "./native.js";
+import type { Host } from "./types.js";
 
 export const GUEST = "guest";
-const GUEST_CARRIES_ON_MS = 30 * 60_000;
+const GUEST_CARRIES_ON_MS = 30 * MINUTE_MS;
 
 export class Visitors {
   readonly tab: Kept;
@@ -23,7 +27,7 @@ export class Visitors {
   }
 
   /** Keeps one guest's replies and budget apart from another's on the server. */
-  guestId(): string {
+  #guestId(): string {
     const id = this.keptOf(GUEST).get<string>("id") ?? crypto.getRandomValues(new BigUint64Array(2)).join("-");
     this.keptOf(GUEST).set("id", id);
     return id;
@@ -44,20 +48,34 @@ export class Visitors {
     this.keptOf(GUEST).set(key, undefined);
   }
 
-  /** A customer has signed in. Says whether they are this tab's guest, whose conversation goes with them. */
-  endGuestVisit(): boolean {
-    const carriesOn = this.#guestCarriesOn;
-    this.tab.set("guestWasActive", undefined);
-    return carriesOn;
+  /** The settings for a visitor's desk. A customer who was this tab's guest takes that conversation along, once. */
+  arrive(session: Identity, host: Host): DeskSettings {
+    const [isGuest, days] = [session.visitor === GUEST, Number(host.getAttribute("expire-days"))];
+    const wasGuest = !isGuest && this.#guestCarriesOn;
+    if (!isGuest) this.tab.set("guestWasActive", undefined);
+    return {
+      endpoint: this.endpoint,
+      session,
+      envelope: { release: RELEASE, guest: isGuest ? this.#guestId() : undefined, locale: host.locale },
+      database: this.databaseOf(session.visitor),
+      guestDatabase: wasGuest ? this.databaseOf(GUEST) : undefined,
+      name: host.thread ?? "",
+      expireAfterMs: days > 0 ? days * DAY_MS : undefined,
+    };
   }
 
-  /** Times by conversation, for what the server has not heard of. They outlast a sign-out. */
-  deletionsOf(visitor: string): Record<string, number> | undefined {
-    return this.browser.get(`deletions:${visitor}`);
-  }
-
-  setDeletions(visitor: string, deletions: Record<string, number>): void {
-    this.browser.set(`deletions:${visitor}`, Object.keys(deletions).length > 0 && deletions);
+  /** They are apart from the visitor's other values, to outlast a sign-out. */
+  deletionsOf(visitor: string): Deletions {
+    const [{ browser }, key] = [this, `deletions:${visitor}`];
+    let unkept: string | undefined;
+    return {
+      get text() {
+        return unkept ?? JSON.stringify(browser.get(key) ?? {});
+      },
+      set text(text) {
+        unkept = browser.set(key, text !== "{}" && JSON.parse(text)) ? undefined : text;
+      },
+    };
   }
 
   async erase(visitor: string): Promise<void> {

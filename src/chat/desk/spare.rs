@@ -2,40 +2,44 @@
 
 use std::rc::Rc;
 
-use super::{CURRENT, Inner};
+use super::Inner;
 use crate::chat::Shelf;
 use crate::{Error, Result};
 
 impl Inner {
-    pub async fn fall_back(self: &Rc<Self>, error: Error) -> Result<()> {
-        if self.spare.borrow().is_some() {
+    pub(super) fn is_in_memory(&self) -> bool {
+        self.spare.borrow().is_some()
+    }
+
+    pub(super) async fn fall_back(self: &Rc<Self>, error: Error) -> Result<()> {
+        if self.is_in_memory() {
             return Ok(());
         }
         let spare = Shelf::in_memory(self.kept.graph.clone(), self.server.platform());
         let entries = self.entries.borrow().clone();
-        for entry in entries {
-            spare.index().put(&entry).await?;
+        for entry in &entries {
+            spare.index().put(entry).await?;
         }
-        let current = self.current().map(|current| current.id().clone());
-        for open in self.open.take() {
-            let (transcript, waiting) = (open.screen().transcript().clone(), open.screen().waiting().to_vec());
-            let id = open.id().clone();
-            drop(open);
-            spare.receive(&id, &transcript, &waiting).await?;
+        let current = self.open.current_id();
+        for (id, transcript, waiting) in &self
+            .open
+            .drain(|open| (open.id().clone(), open.screen().transcript().clone(), open.screen().waiting().to_vec()))
+        {
+            spare.receive(id, transcript, waiting).await?;
         }
         self.spare.replace(Some((spare, error)));
-        let stored = self.kept.get(CURRENT, &self.options.name).await.unwrap_or_default();
+        let stored = self.pointer(&self.kept).await.unwrap_or_default();
         self.choose(current.as_deref().or(stored["id"].as_str()), true).await
     }
 
-    pub async fn save_again(self: &Rc<Self>) -> Result<()> {
+    pub(super) async fn save_again(&self) -> Result<()> {
         let spare = self.shelf();
-        self.kept.set(CURRENT, &self.options.name, &spare.get(CURRENT, &self.options.name).await?).await?;
-        for id in spare.ids().await? {
-            spare.copy(&id, &self.kept).await?;
+        self.set_pointer(&self.kept, &self.pointer(&spare).await?).await?;
+        for id in &spare.ids().await? {
+            spare.copy(id, &self.kept).await?;
         }
         self.spare.take();
-        self.open.take();
+        self.open.close(None);
         Ok(())
     }
 }

@@ -2,59 +2,79 @@
 
 use std::rc::Rc;
 
+use futures::StreamExt;
 use futures::channel::mpsc;
-use futures::{FutureExt, StreamExt};
 
-use super::Inner;
+use super::chores::Chore;
+use super::{Change, Inner};
 use crate::Result;
 use crate::chat::sync::Syncer;
 use crate::state::Json;
+use crate::support::Pending;
 
 const SYNC_AGAIN_MS: u32 = 10_000;
 
 impl Inner {
-    pub async fn keep_synced(self: Rc<Self>, mut woken: mpsc::UnboundedReceiver<()>) {
+    pub(super) fn syncs(&self) -> bool {
+        self.server.session()["syncs"].is_true()
+    }
+
+    pub(super) async fn keep_synced(self: Rc<Self>, mut woken: mpsc::UnboundedReceiver<()>) {
         woken.next().await;
-        while self.server.session()["syncs"].is_true() {
+        while self.syncs() {
             while woken.try_recv().is_ok() {}
-            match self.sync(false).await {
-                Err(error) if error.name() != "sync_full" => {
-                    self.server.platform().within(SYNC_AGAIN_MS, woken.next()).await
-                }
-                _ => Some(woken.next().await),
-            };
+            if self.sync().await.is_err_and(|error| error.name() != "sync_full") {
+                self.server.platform().within(SYNC_AGAIN_MS, woken.next()).await;
+            } else {
+                woken.next().await;
+            }
         }
     }
 
-    pub fn syncer(&self, is_last: bool) -> Syncer<'_> {
-        Syncer { server: &self.server, shelf: self.shelf(), is_last }
+    fn syncer(&self) -> Syncer<'_> {
+        let (shelf, deletions) = (self.shelf(), &*self.options.deletions);
+        Syncer { server: &self.server, shelf, deletions, is_last: self.is_closed.get() }
     }
 
-    async fn follow_deletion(self: &Rc<Self>, marker: &Json) -> Result<()> {
+    pub(super) fn tell_deletions(self: &Rc<Self>) -> Pending {
+        let desk = self.clone();
+        Box::pin(async move {
+            if desk.syncs() && desk.options.deletions.are_owed() {
+                // What is still being erased would be pushed again.
+                drop(desk.turn.lock().await);
+                desk.syncer().tell_deletions().await?;
+                (desk.listener)(Change::View);
+            }
+            Ok(())
+        })
+    }
+
+    pub(super) async fn follow_deletion(self: &Rc<Self>, marker: &Json) -> Result<()> {
         let id = marker["id"].text();
-        let was_current = self.current().is_some_and(|current| **current.id() == *id);
-        self.open.borrow_mut().retain(|open| **open.id() != *id);
-        if let Some(rescued) = self.syncer(false).rescue(marker).await?.filter(|_| was_current) {
+        let was_current = self.open.is_current(id);
+        self.open.close(Some(id));
+        if let Some(rescued) = self.syncer().rescue(marker).await?.filter(|_| was_current) {
             self.choose(Some(&rescued), true).await?;
         }
-        self.erase(id).await
+        self.erase(Some(id)).await
     }
 
-    pub async fn sync(self: &Rc<Self>, is_last: bool) -> Result<()> {
-        let syncer = self.syncer(is_last);
-        let remote = syncer.list().await?;
-        for marker in remote.items().iter().filter(|remote| remote["isDeleted"].is_true()) {
-            let is_here = self.entries.borrow().iter().any(|entry| entry["id"] == marker["id"]);
-            if is_here {
-                self.change(&|| self.follow_deletion(marker).boxed_local()).await?;
+    pub(super) async fn sync(self: &Rc<Self>) -> Result<()> {
+        self.tell_deletions().await?;
+        let syncer = self.syncer();
+        let listed = syncer.list().await?;
+        let remote = listed["conversations"].items();
+        for marker in remote {
+            if marker["isDeleted"].is_true() && self.entry(marker["id"].text()).is_some() {
+                self.change(Chore::FollowDeletion(marker.clone())).await?;
             }
         }
         // What is pulled would have to wait for a reply in the making, and hold up the rest.
-        let is_busy = |id: &str| self.open.borrow().iter().any(|open| **open.id() == *id && open.is_busy());
+        let is_busy = |id: &str| self.open.find(id).is_some_and(|open| open.is_busy());
         let pulled = || {
             self.look_again();
             self.tell_other_tabs();
         };
-        syncer.exchange(&remote, &|id, remote| is_busy(id) || self.is_expired(remote), &pulled).await
+        syncer.exchange(remote, &|id, remote| is_busy(id) || self.is_expired(remote), &pulled).await
     }
 }

@@ -20,6 +20,7 @@ pub struct Shop {
     pub model_status: Rc<Cell<Option<u16>>>,
     /// How many confirmations arrived. The real server applies the first.
     pub confirmations: Cell<usize>,
+    pub listings: Cell<usize>,
     pub deleted_at: Cell<Option<u64>>,
     /// `None` is a deletion's marker.
     pub logs: RefCell<BTreeMap<String, Option<Vec<Json>>>>,
@@ -50,8 +51,8 @@ impl Shop {
         let status = model_status.clone();
         let provider =
             Provider::new(Protocol::OpenAi, move |turns, body| Reply { status: status.get(), ..script(turns, body) });
-        let (is_down, confirmations, deleted_at, logs) = Default::default();
-        Rc::new(Self { provider, is_down, model_status, confirmations, deleted_at, logs })
+        let (is_down, confirmations, listings, deleted_at, logs) = Default::default();
+        Rc::new(Self { provider, is_down, model_status, confirmations, listings, deleted_at, logs })
     }
 
     fn sync(&self, id: &str, request: &Json) -> Json {
@@ -66,6 +67,7 @@ impl Shop {
         let mut extra = ("done", Json::Null);
         match request["do"].text() {
             "list" => {
+                self.listings.set(self.listings.get() + 1);
                 extra = ("conversations", logs.iter().map(|(id, log)| describe(Some(log)).with("id", id)).collect())
             }
             // One record at a time, so that every pull has several pages.

@@ -1,7 +1,6 @@
-import { LAUNCHER } from "./launcher.js";
+import type { LAUNCHER } from "./launcher.js";
 
 export const en = {
-  ...LAUNCHER.en,
   heading: "Support",
   disclosure: "I’m an AI, and can make mistakes.",
   closeChat: "Close chat",
@@ -99,5 +98,6 @@ export const en = {
   tooLong: "That is too long. Please shorten it to 4,000 characters.",
 };
 
+export type PanelStrings = typeof en;
 /** A word in braces stands for a value. */
-export type Strings = typeof en;
+export type Strings = PanelStrings & typeof LAUNCHER.en;

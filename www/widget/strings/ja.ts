@@ -1,8 +1,6 @@
-import type { Strings } from "./en.js";
-import { LAUNCHER } from "./launcher.js";
+import type { PanelStrings } from "./en.js";
 
-export const ja: Strings = {
-  ...LAUNCHER.ja,
+export const ja: PanelStrings = {
   heading: "サポート",
   disclosure: "AIが回答します。誤る場合があります。",
   closeChat: "チャットを閉じる",

@@ -1,8 +1,6 @@
-import type { Strings } from "./en.js";
-import { LAUNCHER } from "./launcher.js";
+import type { PanelStrings } from "./en.js";
 
-export const vi: Strings = {
-  ...LAUNCHER.vi,
+export const vi: PanelStrings = {
   heading: "Hỗ trợ",
   disclosure: "Trợ lý AI, có thể mắc lỗi.",
   closeChat: "Đóng trò chuyện",
