@@ -1,11 +1,10 @@
 import { chatSizes, runtimeSizes } from "../../bench/size.mjs";
 import { expect, test } from "./fixtures.mjs";
 
+// Each budget is half of what LangGraph.js takes.
 const DOWNLOADS = [
-  // Half of what LangGraph.js takes.
   ["a saved turn", () => runtimeSizes("."), 179_000],
-  // Half would be 246 kB, which is not reached: see docs/performance.md. This keeps it from growing.
-  ["the whole chat", chatSizes, 280_000],
+  ["the whole chat", chatSizes, 246_000],
 ];
 
 for (const [name, measure, budget] of DOWNLOADS) {
