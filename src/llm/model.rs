@@ -203,10 +203,12 @@ impl ChatModel {
             .flat_map(|(_, value)| value.split(' ').next_back())
             .filter(|value| value.len() >= 16);
         let key = self.settings.api_key.as_deref().map(str::trim).filter(|key| key.len() >= 4);
-        let message = key
-            .into_iter()
-            .chain(secrets)
-            .fold(error.message().to_owned(), |message, secret| message.replace(secret, "[hidden]"));
+        let mut message = error.message().to_owned();
+        if self.settings.api_key.is_some() || !self.settings.headers.is_empty() {
+            not_in_widget!();
+            message =
+                key.into_iter().chain(secrets).fold(message, |message, secret| message.replace(secret, "[hidden]"));
+        }
         Error::new(error.code(), message).with_detail(error.detail::<Failure>().copied().unwrap_or_default())
     }
 }

@@ -43,12 +43,28 @@ impl Prompt<'_> {
 /// The request, and what a thinking block in its reply is bound to.
 pub fn request(prompt: &Prompt, task: &str) -> Result<(Request, String)> {
     let settings = prompt.settings;
+    let (body, prefix) = match settings.protocol {
+        Protocol::OpenAi => (openai::body(prompt), String::new()),
+        Protocol::Anthropic => anthropic::body(prompt),
+    };
+    let mut fields =
+        settings.body.fields().iter().fold(body, |body, (field, value)| body.with(field, value)).fields().to_vec();
+    fields.retain(|(_, value)| !value.is_null());
+    let body = Json::Object(Rc::new(fields)).to_string();
+    let key = format!("{task}-{:016x}", stable_hash(&[&body]));
+    // The widget's relay reads only the body and the key.
+    let (url, headers) = if cfg!(widget) { Default::default() } else { address(settings)? };
+    Ok((Request { url, headers, body, key }, prefix))
+}
+
+/// The URL and the headers.
+fn address(settings: &Settings) -> Result<(String, Vec<(String, String)>)> {
     let key = settings.api_key.as_deref().map(str::trim).filter(|key| !key.is_empty());
     let mut headers = vec![("content-type", "application/json".to_owned())];
-    let (path, (body, prefix)) = match settings.protocol {
+    let path = match settings.protocol {
         Protocol::OpenAi => {
             headers.extend(key.map(|key| ("authorization", format!("Bearer {key}"))));
-            ("/chat/completions", (openai::body(prompt), String::new()))
+            "/chat/completions"
         }
         Protocol::Anthropic => {
             headers.extend(key.map(|key| ("x-api-key", key.to_owned())));
@@ -56,7 +72,7 @@ pub fn request(prompt: &Prompt, task: &str) -> Result<(Request, String)> {
                 ("anthropic-version", "2023-06-01".into()),
                 ("anthropic-dangerous-direct-browser-access", "true".into()),
             ]);
-            ("/messages", anthropic::body(prompt))
+            "/messages"
         }
     };
     headers.retain(|(name, _)| !settings.headers.iter().any(|(own, _)| own.eq_ignore_ascii_case(name)));
@@ -76,11 +92,6 @@ pub fn request(prompt: &Prompt, task: &str) -> Result<(Request, String)> {
             "The \"{name}\" header has a character that HTTP does not allow. If it is the key, paste it again."
         ));
     }
-    let mut fields =
-        settings.body.fields().iter().fold(body, |body, (field, value)| body.with(field, value)).fields().to_vec();
-    fields.retain(|(_, value)| !value.is_null());
-    let body = Json::Object(Rc::new(fields)).to_string();
     let (base, query) = settings.base_url.split_at(settings.base_url.find('?').unwrap_or(settings.base_url.len()));
-    let key = format!("{task}-{:016x}", stable_hash(&[&body]));
-    Ok((Request { url: [base.trim_end_matches('/'), path, query].concat(), headers, body, key }, prefix))
+    Ok(([base.trim_end_matches('/'), path, query].concat(), headers))
 }

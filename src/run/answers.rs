@@ -23,6 +23,9 @@ impl Given {
         let is_answered = |id: &Name| is_latest && restore::answers(from.entry()).any(|answer| answer.0 == *id);
         let mut open = restore::asked(from.entry());
         open.retain(|id| !is_answered(id));
+        if matches!(resume, Resume::All(_)) {
+            not_in_widget!();
+        }
         match resume {
             Resume::All(value)
                 if !is_latest || (open.is_empty() && restore::answers(from.entry()).next().is_none()) =>

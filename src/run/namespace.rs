@@ -21,6 +21,7 @@ pub fn start_towards(target: &Address, namespace: &str) -> Option<CheckpointId> 
     if rest.is_empty() {
         return target.checkpoint;
     }
+    not_in_widget!();
     let next_part = if namespace.is_empty() { rest } else { rest.strip_prefix('|')? }.split('|').next()?;
     next_part.split_once(':')?.1.split_once('.')?.0.parse().ok()
 }
