@@ -1,7 +1,7 @@
 // Builds what is out of date: the wasm, then the package in dist/ and the demo in build/.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { buildPackage } from "./package.mjs";
 import { ensurePackages } from "./setup.mjs";
 import { root } from "./shell.mjs";
@@ -12,7 +12,7 @@ const at = (...parts) => join(root, ...parts);
 function fingerprint(paths) {
   const hash = createHash("sha256");
   const add = (path) => {
-    if (!statSync(path).isDirectory()) hash.update(path).update(readFileSync(path));
+    if (!statSync(path).isDirectory()) hash.update(relative(root, path)).update(readFileSync(path));
     else for (const name of readdirSync(path).sort()) add(join(path, name));
   };
   for (const path of paths) add(at(path));
