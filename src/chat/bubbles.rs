@@ -1,7 +1,7 @@
 //! Messages as the shopper sees them: the `Bubble` of `www/widget/bubble.ts`.
 
 use crate::object;
-use crate::state::{Json, Role};
+use crate::state::{Json, Role, mentions};
 use crate::support::{ends_turn, flag, is_from_shopper, note_of, role_of, tool_result};
 
 /// A reply may repeat a link from a little earlier.
@@ -57,7 +57,7 @@ fn with_findings(mut bubble: Json, earlier: &[Json]) -> Json {
             }
         }
         let is_named = |each: &&Json| {
-            [label, "url"].iter().any(|field| each[*field].as_str().is_some_and(|name| text.text().contains(name)))
+            [label, "url"].iter().any(|field| each[*field].as_str().is_some_and(|name| mentions(text.text(), name)))
         };
         if found.iter().any(is_named) {
             found.retain(is_named);

@@ -7,7 +7,7 @@ fn digit(character: char) -> Option<u32> {
 }
 
 fn is_separator(character: char) -> bool {
-    character.is_whitespace() || "-.‐‑–—−－ー".contains(character)
+    character.is_whitespace() || "-.‐‑–—−－ー".chars().any(|separator| separator == character)
 }
 
 fn is_card(digits: &[u32]) -> bool {

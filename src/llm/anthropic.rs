@@ -104,7 +104,8 @@ fn said(blocks: &[Json]) -> (String, Vec<[&Json; 3]>) {
 /// Takes images in OpenAI's form too.
 fn user_block(part: &Json) -> Json {
     let Some(url) = part["image_url"].as_str().or(part["image_url"]["url"].as_str()) else { return part.clone() };
-    let source = match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
+    let inline = url.strip_prefix("data:").and_then(|rest| rest.split_once(','));
+    let source = match inline.and_then(|(head, data)| Some((head.strip_suffix(";base64")?, data))) {
         Some((media_type, data)) => object! { "type": "base64", "media_type": media_type, "data": data },
         None => object! { "type": "url", "url": url },
     };

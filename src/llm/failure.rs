@@ -1,7 +1,7 @@
 //! Naming a provider's failures, which have no common shape.
 
 use super::{Response, http_date};
-use crate::state::Json;
+use crate::state::{Json, mentions};
 use crate::{Code, Error};
 
 const OVERFLOW_SIGNS: [&str; 9] = [
@@ -68,7 +68,7 @@ fn unwrap(body: &str) -> Json {
 
 fn classify(status: Option<u16>, body: &str) -> Code {
     let (error, text) = (unwrap(body), body.to_ascii_lowercase());
-    let says = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
+    let says = |signs: &[&str]| signs.iter().any(|sign| mentions(&text, sign));
     let named_status = match error["type"].text() {
         "invalid_request_error" => 400,
         "authentication_error" | "permission_error" => 401,
@@ -84,7 +84,7 @@ fn classify(status: Option<u16>, body: &str) -> Code {
         401 | 403 => Code::ModelAuth,
         402 => Code::ModelQuota,
         400 | 404 if says(&["model_not_found", "not a valid model", "invalid model"]) => Code::ModelNotFound,
-        404 if error.as_str().unwrap_or(error["message"].text()).to_ascii_lowercase().contains("model") => {
+        404 if mentions(&error.as_str().unwrap_or(error["message"].text()).to_ascii_lowercase(), "model") => {
             Code::ModelNotFound
         }
         404 | 405 => Code::ModelWrongUrl,

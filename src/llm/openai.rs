@@ -4,14 +4,14 @@ use super::draft::{Draft, DraftCall};
 use super::prompt::Prompt;
 use super::{ToolChoice, ToolSpec};
 use crate::object;
-use crate::state::{Json, Message, Role, ToolCall};
+use crate::state::{Json, Message, Role, ToolCall, mentions};
 
 pub fn body(prompt: &Prompt) -> Json {
     let settings = prompt.settings;
     let messages: Json = prompt.messages.iter().map(|message| wire_message(message, prompt.echo(message))).collect();
     let format = |schema: &Json| object! { "type": "json_schema", "json_schema": object! { "name": "output", "schema": schema } };
     // OpenAI's reasoning models refuse the old name, and most other servers know no other.
-    let limit = if settings.base_url.contains("openai.") { "max_completion_tokens" } else { "max_tokens" };
+    let limit = if mentions(&settings.base_url, "openai.") { "max_completion_tokens" } else { "max_tokens" };
     let body = object! { "model": &settings.model, "messages": messages, "stream": true, "stream_options": object! { "include_usage": true } }
         .with_some(limit, settings.max_tokens)
         .with_some("temperature", settings.temperature)

@@ -22,3 +22,8 @@ pub fn stable_hash(parts: &[&str]) -> u64 {
 
 /// The name of a channel, a node or a key.
 pub type Name = std::rc::Rc<str>;
+
+/// `str::contains`, for short texts. The standard search would add a kilobyte to the widget's download.
+pub(crate) fn mentions(text: &str, part: &str) -> bool {
+    part.is_empty() || text.as_bytes().windows(part.len()).any(|window| window == part.as_bytes())
+}

@@ -45,7 +45,7 @@ fn prefix_of(namespace: &[String]) -> String {
 }
 
 fn log_of(namespace: &[String], key: &str) -> Result<String> {
-    if namespace.is_empty() || namespace.iter().any(|label| label.is_empty() || label.contains(SEPARATOR)) {
+    if namespace.is_empty() || namespace.iter().any(|label| label.is_empty() || label.chars().any(|c| c == SEPARATOR)) {
         return Err(fail!(
             InvalidArgument,
             "A namespace needs at least one label, and no label may be empty or contain \"{SEPARATOR}\"."

@@ -10,7 +10,7 @@ use futures::future::LocalBoxFuture;
 use crate::error::fail;
 use crate::llm::{ChatModel, Http, Protocol, Request, Response, Settings};
 use crate::platform::Platform;
-use crate::state::Json;
+use crate::state::{Json, mentions};
 use crate::{Code, Error, Result, object};
 
 /// The server gives up on the shop well within this.
@@ -72,7 +72,7 @@ impl Server {
 
     fn post(&self, action: &str, conversation: &str, request: Json) -> LocalBoxFuture<'_, Result<Response, String>> {
         let Inner { endpoint, envelope, http, .. } = &*self.0;
-        let separator = if endpoint.contains('?') { '&' } else { '?' };
+        let separator = if mentions(endpoint, "?") { '&' } else { '?' };
         http.post(Request {
             url: format!("{endpoint}{separator}action={action}"),
             headers: vec![("content-type".into(), "application/json".into())],
