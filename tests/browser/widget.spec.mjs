@@ -37,6 +37,17 @@ test("Markdown becomes lists, tables, links and code, and 「無料」 is bold",
   await expect(reply.locator("pre")).toHaveText("<b> &amp;");
 });
 
+test("a rare character reference is decoded once its table has come, and stays as written without it", async ({
+  page,
+  front,
+}) => {
+  front.answer = () => streamOf("&euro;5 &lt; &#x41; &amp;eacute; &unknown;");
+  await ask(await visit(page, front.url), "Hi", "€5 < A &eacute; &unknown;");
+  await page.route("**/widget-character-entities-*", (route) => route.abort());
+  await page.reload();
+  await expectTranscript(page, ["Hi", "&euro;5 < A &eacute; &unknown;"]);
+});
+
 test("ranges, sizes, addresses and Japanese after a URL read as they were written", async ({ page, front }) => {
   const plain = "3~5日、離島は7~10日、20*30*40 cm";
   front.answer = () => streamOf(`${plain} ~~old~~ *new* [Call us](tel:0312) ${front.origin}/helpをご覧ください<br>End`);

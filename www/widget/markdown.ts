@@ -1,21 +1,13 @@
 // A reply's Markdown as DOM nodes. HTML in it stays text.
-import { characterEntitiesHtml4 } from "character-entities-html4";
+
 import type { MarkedToken, Token, Tokens } from "marked";
 import { type Child, fill, html } from "../elements/dom.js";
+import { decode, decodedNode } from "./entities.js";
 import { lex } from "./lexer.js";
 import type { Links } from "./links.js";
 
 /** Several times the longest reply that the server allows. Past it, parsing could stall the page. */
 const MAX_PARSED = 20_000;
-
-function decode(text: string): string {
-  return text.replace(/&(?:#(\d{1,7}|x[\da-f]{1,6})|(\w+));/gi, (whole, number?: string, name = "") => {
-    const point = Number(`0${number}`);
-    if (point > 0 && point <= 0x10ffff) return String.fromCodePoint(point);
-    if (name === "apos") return "'";
-    return Object.hasOwn(characterEntitiesHtml4, name) ? (characterEntitiesHtml4[name] as string) : whole;
-  });
-}
 
 function table({ header, rows }: Tokens.Table, links: Links): HTMLElement {
   const row = (tag: "th" | "td", cells: Tokens.TableCell[]) =>
@@ -68,7 +60,7 @@ function node(token: MarkedToken, links: Links): Child[] {
     case "escape":
       return [token.text];
     case "text":
-      return token.tokens ? inner() : [decode(token.text)];
+      return token.tokens ? inner() : [decodedNode(token.text)];
     default:
       return [token.raw];
   }
