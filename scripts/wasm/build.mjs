@@ -25,6 +25,8 @@ const NO_HOISTING_FROM_LOOPS = [
   "-licm-max-num-uses-traversed=0",
   "-disable-lsr",
 ];
+/** Lays out each function's branches anew. */
+const RESHAPE = ["--flatten", "--rereloop", "-Os", "-Os"];
 
 function link({ profile, features, flags = [], llvm }) {
   // Panic messages would otherwise carry the builder's home folder.
@@ -117,7 +119,7 @@ export function buildWasm() {
     flags: ["--cfg=widget"],
     // Smaller and slower: a struct moves with one instruction, and a value is loaded again, not kept in a local.
     llvm: ["-max-store-memcpy=1", "-enable-gvn-memdep=false", ...NO_HOISTING_FROM_LOOPS],
-    passes: ["--flatten", "--rereloop", "-Os", "-Os", "--dealign"],
+    passes: [...RESHAPE, ...RESHAPE, "--dealign"],
     files: { whole: { file: "threadkeep-chat.wasm", keeps: EVERY_EXPORT } },
   });
 }
