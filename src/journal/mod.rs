@@ -1,6 +1,7 @@
 //! A thread is an append-only log of records. `docs/storage.md` gives the format.
 
 mod archive;
+mod cache;
 mod lease;
 mod memory;
 mod peers;

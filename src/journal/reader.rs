@@ -11,8 +11,6 @@ use crate::error::fail;
 use crate::state::Name;
 use crate::{Code, Error, Result};
 
-const CACHED_THREADS: usize = 64;
-
 /// The end of a thread's log.
 #[derive(Clone)]
 pub struct Tail {
@@ -76,7 +74,7 @@ impl Saver {
         let mut is_retry = false;
         loop {
             let Some(seen) = head else {
-                self.take_cached(thread);
+                self.0.cache.take(thread);
                 return Ok(None);
             };
             match self.load_tail(thread, seen.clone()).await {
@@ -96,7 +94,7 @@ impl Saver {
     async fn load_tail(&self, thread: &Name, head: Head) -> Result<Tail> {
         let summary = summary_of(thread, &head)?;
         // A database that loses its last writes can grow back to the same length with other rows.
-        let cached = self.take_cached(thread).filter(|Tail { head: known, segment, .. }| {
+        let cached = self.0.cache.take(thread).filter(|Tail { head: known, segment, .. }| {
             known.end.incarnation == head.end.incarnation
                 && (known.end.row < head.end.row || *known == head)
                 && segment.rows.start == summary.base
@@ -106,7 +104,7 @@ impl Saver {
             self.extend(thread, Rc::make_mut(&mut segment), head.end).await?;
         }
         let tail = Tail { head, summary, segment };
-        self.cache(thread, tail.clone());
+        self.0.cache.keep(thread, tail.clone());
         Ok(tail)
     }
 
@@ -122,21 +120,6 @@ impl Saver {
         }
         segment.rows.end = end.row;
         Ok(())
-    }
-
-    pub(super) fn take_cached(&self, thread: &str) -> Option<Tail> {
-        let mut cache = self.0.cache.borrow_mut();
-        let index = cache.iter().rposition(|(name, _)| **name == *thread)?;
-        cache.remove(index).map(|(_, tail)| tail)
-    }
-
-    pub(super) fn cache(&self, thread: &Name, tail: Tail) {
-        self.take_cached(thread);
-        let mut cache = self.0.cache.borrow_mut();
-        if cache.len() == CACHED_THREADS {
-            cache.pop_front();
-        }
-        cache.push_back((thread.clone(), tail));
     }
 
     pub(crate) async fn read(&self, thread: &Name) -> Result<Reader> {

@@ -1,15 +1,15 @@
 use std::any::Any;
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 
 use futures::FutureExt;
 use futures::future::{OptionFuture, join};
 
+use super::cache::Cache;
 use super::peers::Listener;
 use super::queue::{Queues, Ticket};
 use super::reader::{Tail, summary_of};
-use super::{Backend, Cursor, Listing, Peers, Retention, Status, Storage, Writer};
+use super::{Backend, Cursor, Listing, Notice, Peers, Retention, Status, Storage, Writer};
 use crate::error::fail;
 use crate::platform::{Abort, Platform};
 use crate::state::{Codec, JsonCodec, Name};
@@ -40,8 +40,7 @@ pub(super) struct Inner {
     pub peers: Option<Rc<dyn Peers>>,
     pub listeners: RefCell<Vec<Weak<Listener>>>,
     pub queues: Rc<Queues>,
-    /// The least recently used first.
-    pub cache: RefCell<VecDeque<(Name, Tail)>>,
+    pub cache: Cache,
 }
 
 pub struct SaverOptions {
@@ -107,12 +106,15 @@ impl Saver {
             peers: options.peers,
             listeners: RefCell::default(),
             queues: Rc::default(),
-            cache: RefCell::default(),
+            cache: Cache::default(),
         }));
         if let Some(peers) = &saver.0.peers {
             let weak = Rc::downgrade(&saver.0);
             peers.listen(Box::new(move |thread, notice| {
                 if let Some(inner) = weak.upgrade() {
+                    if notice == Notice::Changed {
+                        inner.cache.outdate(thread);
+                    }
                     Self(inner).receive(thread, notice);
                 }
             }));
@@ -164,7 +166,7 @@ impl Saver {
     }
 
     pub(super) fn forget(&self, thread: &str) {
-        self.take_cached(thread);
+        self.0.cache.take(thread);
         self.announce(thread, false);
     }
 
@@ -201,6 +203,12 @@ impl Saver {
 
     async fn open_writer(&self, thread: &Name, lease: &mut Lease, is_outside: bool) -> Result<Writer> {
         let attending = OptionFuture::from(self.0.peers.as_ref().map(|peers| peers.attend(self.id())));
+        self.sweep().await;
+        // Peers tell of their changes, so the cached tail is nearly always right, and the first commit checks it.
+        if let Some(tail) = self.0.peers.as_ref().and_then(|_| self.0.cache.take_if_free(thread)) {
+            lease.attendance = attending.await;
+            return Ok(lease.writer.insert(Writer::new(self, thread, Some(tail)).unchecked()).clone());
+        }
         let (attendance, mut tail) = join(attending, self.tail(thread)).await;
         lease.attendance = attendance;
         let uses_leases = self.backend().storage.needs_leases();
@@ -221,7 +229,7 @@ impl Saver {
             lease.attendance = Some(self.keep_renewing(thread));
         }
         // The writer changes the segment in place, ahead of what readers may see.
-        self.take_cached(thread);
+        self.0.cache.take(thread);
         Ok(lease.writer.insert(Writer::new(self, thread, tail?)).clone())
     }
 
@@ -234,7 +242,7 @@ impl Saver {
             closed => closed?,
         }
         if let Some(tail) = writer.tail() {
-            self.cache(writer.thread(), tail.clone());
+            self.0.cache.keep(writer.thread(), tail.clone());
             self.prune_if_due(writer.thread(), tail).await;
         }
         Ok(true)

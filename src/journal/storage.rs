@@ -66,6 +66,7 @@ impl Write {
     }
 }
 
+#[derive(Clone)]
 pub enum Listing {
     /// Up to `limit` logs by falling `(updated, name)`, starting below `before`.
     Recent { before: Option<Cursor>, limit: u32 },

@@ -42,6 +42,8 @@ struct State {
     made: u64,
     committed: u64,
     commit: Option<Shared<LocalBoxFuture<'static, ()>>>,
+    /// `head` came from a cache, and storage has not confirmed it.
+    unchecked: bool,
     claimed: bool,
     closed: bool,
     failure: Option<Error>,
@@ -106,11 +108,17 @@ impl Writer {
             made: 0,
             committed: 0,
             commit: None,
+            unchecked: false,
             claimed: false,
             closed: false,
             failure: None,
         };
         Self(Rc::new(Inner { saver: saver.clone(), thread: thread.clone(), state: RefCell::new(state) }))
+    }
+
+    pub(super) fn unchecked(self) -> Self {
+        self.0.state.borrow_mut().unchecked = true;
+        self
     }
 
     pub fn saver(&self) -> &Saver {
@@ -251,12 +259,19 @@ impl Writer {
 
     /// Commits what is left and frees the thread.
     pub async fn close(&self) -> Result<()> {
-        {
+        let needs_check = {
             let mut state = self.0.state.borrow_mut();
             if !state.closed && state.made > 0 {
                 state.made += 1;
             }
             state.closed = true;
+            take(&mut state.unchecked) && state.made == 0
+        };
+        // Even a result that commits nothing must rest on the thread as it really is.
+        if needs_check {
+            let head = self.saver().backend().head(self.thread()).await;
+            let mut state = self.0.state.borrow_mut();
+            state.failure = head.map_or_else(Some, |head| (head != state.head).then(|| self.lost()));
         }
         self.flush().await
     }
@@ -281,15 +296,14 @@ impl Writer {
                 drop(state);
                 self.saver().announce(self.thread(), is_running);
             }
-            Ok(false) => {
-                let thread = self.thread();
-                state.failure = Some(fail!(
-                    ThreadLost,
-                    "Thread \"{thread}\" was deleted, or another writer took it over. This run has stopped."
-                ));
-            }
+            Ok(false) => state.failure = Some(self.lost()),
             Err(error) => state.failure = Some(error),
         }
+    }
+
+    fn lost(&self) -> Error {
+        let thread = self.thread();
+        fail!(ThreadLost, "Thread \"{thread}\" was deleted, or another writer took it over. This run has stopped.")
     }
 
     fn prepare_write(&self) -> (Write, u64) {

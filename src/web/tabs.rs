@@ -25,6 +25,8 @@ extern "C" {
 
 /// A message costs a tenth of a commit, so the steps within this time share one.
 const PROGRESS_DELAY_MS: u32 = 25;
+/// Taking the lock costs half a commit, so the runs within this time share one.
+const LOCK_KEPT_MS: u32 = 10_000;
 
 pub struct Tabs {
     name: String,
@@ -34,6 +36,7 @@ pub struct Tabs {
     line: RefCell<Option<Line>>,
     listener: OnceCell<Box<Listener>>,
     attendance: RefCell<Weak<Attendance>>,
+    kept_attendance: Cell<Option<Rc<Attendance>>>,
     _page_events: [Option<EventListener>; 2],
 }
 
@@ -58,7 +61,7 @@ impl Tabs {
     pub fn join(name: &str) -> Rc<Self> {
         let tabs = Rc::new_cyclic(|weak: &Weak<Self>| {
             let (hidden, shown) = (weak.clone(), weak.clone());
-            // A message to a page in the back/forward cache would evict it.
+            // A lock would keep the page out of the back/forward cache, and a message would evict it.
             let on_hide = on_page("pagehide", move || hidden.upgrade().iter().for_each(|tabs| tabs.disconnect()));
             let on_show = on_page("pageshow", move || shown.upgrade().iter().for_each(Self::catch_up));
             Self {
@@ -68,6 +71,7 @@ impl Tabs {
                 line: RefCell::default(),
                 listener: OnceCell::new(),
                 attendance: RefCell::default(),
+                kept_attendance: Cell::default(),
                 _page_events: [on_hide, on_show],
             }
         });
@@ -91,6 +95,12 @@ impl Tabs {
     fn disconnect(&self) {
         self.flush_progress();
         self.line.take();
+        self.kept_attendance.take();
+    }
+
+    fn after(&self, ms: u32, then: fn(&Self)) {
+        let (this, delay) = (self.this.clone(), platform().sleep(ms));
+        platform().spawn(delay.map(move |()| this.upgrade().iter().for_each(|tabs| then(tabs))).boxed_local());
     }
 
     fn flush_progress(&self) {
@@ -157,9 +167,7 @@ impl Peers for Tabs {
     fn post_progress(&self, thread: &str) {
         let waiting = self.progressed.take();
         if waiting.is_none() {
-            let (this, delay) = (self.this.clone(), platform().sleep(PROGRESS_DELAY_MS));
-            platform()
-                .spawn(delay.map(move |()| this.upgrade().iter().for_each(|tabs| tabs.flush_progress())).boxed_local());
+            self.after(PROGRESS_DELAY_MS, Self::flush_progress);
         }
         self.progressed.set(Some(if waiting.is_none_or(|other| other == thread) { thread } else { "" }.into()));
     }
@@ -170,8 +178,13 @@ impl Peers for Tabs {
 
     fn attend(&self, saver: u64) -> LocalBoxFuture<'_, Rc<dyn Any>> {
         let held = self.attendance.borrow().upgrade();
-        let attendance = held.unwrap_or_else(|| Rc::new(Self::take_lock(saver)));
-        self.attendance.replace(Rc::downgrade(&attendance));
+        let attendance = held.unwrap_or_else(|| {
+            let taken = Rc::new(Self::take_lock(saver));
+            self.attendance.replace(Rc::downgrade(&taken));
+            self.kept_attendance.set(Some(taken.clone()));
+            self.after(LOCK_KEPT_MS, |tabs| drop(tabs.kept_attendance.take()));
+            taken
+        });
         attendance.settled.clone().map(|()| attendance as Rc<dyn Any>).boxed_local()
     }
 

@@ -2,88 +2,72 @@
 
 use std::rc::Rc;
 
-use futures::FutureExt;
-use futures::future::{LocalBoxFuture, Shared};
+use futures::future::join;
 use gloo_events::EventListener;
-use idb::{DatabaseEvent, Request};
+use idb::{DatabaseEvent, Event, Request};
 use rexie::{Index, ObjectStore, Rexie};
 use wasm_bindgen::prelude::*;
 use web_sys::{DomException, IdbDatabase};
 
-use super::layout::{BY_UPDATE, BY_UPDATE_KEY, HEADS, ROWS};
+use super::layout::{BY_UPDATE, BY_UPDATE_KEY, HEADS, INBOX, ROWS, VERSION};
 use crate::error::fail;
 use crate::{Error, Result};
 
-type Opening<T> = Shared<LocalBoxFuture<'static, Result<Rc<T>>>>;
-
-/// rexie makes the schema and does the reading. It hides why a transaction aborted, so writes go
-/// through a plain connection, which is opened at the first.
+/// rexie makes and upgrades the schema, and does the listing. It hides why a transaction aborted,
+/// and waits for each request apart, so the rest goes through a plain connection.
 pub struct Connection {
-    reader: Opening<Reader>,
-    writer: Opening<Writer>,
-}
-
-pub struct Reader(Option<Rexie>);
-
-pub struct Writer {
+    rexie: Option<Rexie>,
     pub database: IdbDatabase,
     _on_version_change: EventListener,
 }
 
 impl Connection {
-    pub fn new(name: &str) -> Self {
-        let reader = open_reader(name.to_owned()).boxed_local().shared();
-        Self { writer: open_writer(name.to_owned(), reader.clone()).boxed_local().shared(), reader }
+    pub async fn open(name: String) -> Result<Rc<Self>> {
+        let by_update = Index::new_array(BY_UPDATE, BY_UPDATE_KEY).unique(false).multi_entry(false);
+        let schema = Rexie::builder(&name)
+            .version(VERSION)
+            .add_object_store(ObjectStore::new(HEADS).add_index(by_update))
+            .add_object_store(ObjectStore::new(ROWS))
+            .add_object_store(ObjectStore::new(INBOX).auto_increment(true));
+        // Databases are opened in the order asked, so the second finds the schema.
+        match join(schema.build(), open_existing(&name)).await {
+            (Ok(rexie), Ok(database)) => {
+                let closing = database.clone();
+                let on_version_change = EventListener::new(&database, "versionchange", move |_| closing.close());
+                Ok(Rc::new(Self { rexie: Some(rexie), database, _on_version_change: on_version_change }))
+            }
+            (Ok(rexie), Err(error)) => {
+                rexie.close();
+                Err(from_idb(error))
+            }
+            (Err(error), database) => {
+                database.iter().for_each(IdbDatabase::close);
+                Err(from_rexie(error))
+            }
+        }
     }
 
-    pub async fn reader(&self) -> Result<Rc<Reader>> {
-        self.reader.clone().await
-    }
-
-    pub async fn writer(&self) -> Result<Rc<Writer>> {
-        self.writer.clone().await
+    pub fn rexie(&self) -> &Rexie {
+        self.rexie.as_ref().expect_throw("the connection is closed only when dropped")
     }
 }
 
-async fn open_reader(name: String) -> Result<Rc<Reader>> {
-    let heads =
-        ObjectStore::new(HEADS).add_index(Index::new_array(BY_UPDATE, BY_UPDATE_KEY).unique(false).multi_entry(false));
-    let builder = Rexie::builder(&name).version(1).add_object_store(heads).add_object_store(ObjectStore::new(ROWS));
-    Ok(Rc::new(Reader(Some(builder.build().await.map_err(from_rexie)?))))
-}
-
-async fn open_writer(name: String, reader: Opening<Reader>) -> Result<Rc<Writer>> {
-    reader.await?;
-    let mut request = idb::Factory::new().and_then(|factory| factory.open(&name, Some(1))).map_err(from_idb)?;
-    // The database has just been deleted. It must not be made again without its stores.
+async fn open_existing(name: &str) -> Result<IdbDatabase, idb::Error> {
+    let mut request = idb::Factory::new()?.open(name, Some(VERSION))?;
+    // The database must not be made without its stores.
     request.on_upgrade_needed(|event| {
-        use idb::Event;
         drop((
             event.database(),
             event.target().ok().and_then(|request| request.transaction()).map(idb::Transaction::abort),
         ));
     });
-    let database: IdbDatabase = request.await.map_err(from_idb)?.into();
-    let closing = database.clone();
-    let on_version_change = EventListener::new(&database, "versionchange", move |_| closing.close());
-    Ok(Rc::new(Writer { database, _on_version_change: on_version_change }))
-}
-
-impl Reader {
-    pub fn transaction(&self, stores: &[&str], mode: rexie::TransactionMode) -> rexie::Result<rexie::Transaction> {
-        self.0.as_ref().expect_throw("the connection is closed only when dropped").transaction(stores, mode)
-    }
+    Ok(request.await?.into())
 }
 
 // A connection that is merely dropped stays open, and blocks other tabs.
-impl Drop for Reader {
+impl Drop for Connection {
     fn drop(&mut self) {
-        self.0.take().into_iter().for_each(Rexie::close);
-    }
-}
-
-impl Drop for Writer {
-    fn drop(&mut self) {
+        self.rexie.take().into_iter().for_each(Rexie::close);
         self.database.close();
     }
 }

@@ -1,0 +1,104 @@
+//! Reading logs, with what waits for them in the inbox. It stores nothing, so it works on a full disk.
+
+use std::ops::Range;
+
+use js_sys::Array;
+use rexie::{Direction, KeyRange, Rexie, TransactionMode};
+use wasm_bindgen::prelude::*;
+use web_sys::{IdbDatabase, IdbRequest, IdbTransaction};
+
+use super::inbox::{Asked, Inbox};
+use super::layout::{BY_UPDATE, HEADS, INBOX, ROWS, found_head, log_of, read_bytes, read_head, read_run, row_keys};
+use super::request::Attempt;
+use crate::journal::{Head, Listing};
+
+pub struct Read {
+    pub log: String,
+    pub rows: Range<u32>,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub head: Option<Head>,
+    pub rows: Vec<Vec<u8>>,
+}
+
+/// Also says whether the inbox needs filing.
+pub async fn read(database: &IdbDatabase, reads: &[Read]) -> Attempt<(Vec<Found>, bool)> {
+    let transaction = database.transaction_with_str_sequence(&tuple![HEADS, ROWS, INBOX])?;
+    let sent = reads.iter().map(|read| read.send(&transaction)).collect::<Attempt<Vec<_>>>()?;
+    let inbox = Asked::within(&transaction)?.inbox().await?;
+    let found = reads.iter().zip(sent).map(|(read, sent)| read.gather(sent, &inbox)).collect::<Attempt<_>>()?;
+    Ok((found, inbox.needs_filing()))
+}
+
+struct Sent {
+    head: IdbRequest,
+    /// The records that end within the rows, and the next, which may be a run that starts there.
+    records: Option<(IdbRequest, IdbRequest)>,
+}
+
+impl Read {
+    fn send(&self, transaction: &IdbTransaction) -> Attempt<Sent> {
+        let mut sent = Sent { head: transaction.object_store(HEADS)?.get(&(*self.log).into())?, records: None };
+        if !self.rows.is_empty() {
+            let (rows, beyond) = (transaction.object_store(ROWS)?, self.rows.end.min(u32::MAX - 1)..u32::MAX);
+            let within = rows.get_all_with_key(&row_keys(&self.log, &self.rows)?)?;
+            sent.records = Some((within, rows.get(&row_keys(&self.log, &beyond)?)?));
+        }
+        Ok(sent)
+    }
+
+    fn gather(&self, sent: Sent, inbox: &Inbox) -> Attempt<Found> {
+        let mut found = Found { head: found_head(&sent.head.result()?), rows: Vec::new() };
+        if let Some((within, next)) = sent.records {
+            for record in within.result()?.unchecked_into::<Array>() {
+                match read_run(&record) {
+                    Some((first, run)) => self.pick(first, &run, &mut found.rows),
+                    None => found.rows.push(read_bytes(&record)),
+                }
+            }
+            read_run(&next.result()?).iter().for_each(|(first, run)| self.pick(*first, run, &mut found.rows));
+        }
+        if let Some(unfiled) = inbox.unfiled(&self.log)
+            && let Some(filed) = found.head.take()
+        {
+            self.pick(filed.end.row, &unfiled.rows, &mut found.rows);
+            found.head = Some(unfiled.head(filed));
+        }
+        Ok(found)
+    }
+
+    fn pick(&self, first: u32, run: &[JsValue], picked: &mut Vec<Vec<u8>>) {
+        let wanted = (first..u32::MAX).zip(run).filter(|(number, _)| self.rows.contains(number));
+        picked.extend(wanted.map(|(_, row)| read_bytes(row)));
+    }
+}
+
+/// Lists the filed heads.
+pub async fn list(database: &Rexie, listing: Listing) -> rexie::Result<Vec<(String, Head)>> {
+    let heads = database.transaction(&[HEADS], TransactionMode::ReadOnly)?.store(HEADS)?;
+    let found = match listing {
+        Listing::Recent { limit: 0, .. } => Vec::new(),
+        Listing::Recent { before, limit } => {
+            let before = before.map(|before| tuple![before.updated as f64, before.name]);
+            let range = before.map(|key| KeyRange::upper_bound(&key, Some(true))).transpose()?;
+            let found = heads.index(BY_UPDATE)?.scan(range, Some(limit), None, Some(Direction::Prev)).await?;
+            found.into_iter().map(|(_, head)| head).collect()
+        }
+        Listing::Prefix(prefix) => {
+            // An array sorts after every string.
+            let end = after_prefix(&prefix).map_or_else(|| tuple![], JsValue::from);
+            heads.get_all(Some(KeyRange::bound(&prefix.into(), &end, None, Some(true))?), None).await?
+        }
+    };
+    Ok(found.iter().map(|head| (log_of(head).unwrap_or_default(), read_head(head))).collect())
+}
+
+/// The first string that sorts after all that start with `prefix`.
+fn after_prefix(prefix: &str) -> Option<String> {
+    let mut bound = prefix.to_owned();
+    let last = bound.pop()?;
+    bound.push(char::from_u32(u32::from(last) + 1)?);
+    Some(bound)
+}
