@@ -1,8 +1,9 @@
 use std::cell::RefCell;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
+use fnv::FnvHashMap;
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
 
@@ -11,7 +12,7 @@ use crate::Result;
 
 /// Storage that lasts as long as any of its clones.
 #[derive(Clone, Default)]
-pub struct MemoryStorage(Rc<RefCell<HashMap<String, Log>>>);
+pub struct MemoryStorage(Rc<RefCell<FnvHashMap<String, Log>>>);
 
 struct Log {
     head: Head,

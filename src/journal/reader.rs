@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::record::{CheckpointId, Record, Summary};
 use super::row::{self, Fault};
-use super::segment::{Entry, Segment, Values};
+use super::segment::{Directory, Entry, Segment, Values};
 use super::{Head, Position, Saver};
 use crate::error::fail;
 use crate::state::Name;
@@ -135,6 +135,7 @@ pub struct Reader {
     saver: Saver,
     thread: Name,
     incarnation: u64,
+    directory: Directory,
     unread: Unread,
 }
 
@@ -146,7 +147,8 @@ enum Unread {
 
 impl Reader {
     pub(super) fn new(saver: &Saver, thread: &Name, incarnation: u64, last: Rc<Segment>) -> Self {
-        Self { saver: saver.clone(), thread: thread.clone(), incarnation, unread: Unread::Loaded(last) }
+        let directory = last.directory.clone();
+        Self { saver: saver.clone(), thread: thread.clone(), incarnation, directory, unread: Unread::Loaded(last) }
     }
 
     /// The next segment's checkpoints, oldest first.
@@ -157,6 +159,9 @@ impl Reader {
 
     /// The checkpoint with this id or, with none, the namespace's latest.
     pub async fn find(mut self, namespace: &str, id: Option<CheckpointId>) -> Result<Option<Located>> {
+        if let Some(rows) = id.and_then(|id| self.directory.rows_of(id)) {
+            self.unread = Unread::Stored(rows);
+        }
         while let Some(segment) = self.advance().await? {
             if let Some(entry) = id.map_or_else(|| segment.latest(namespace), |id| segment.find(id)) {
                 return Ok(Some(self.locate(&segment, entry)));
@@ -197,6 +202,7 @@ impl Reader {
                         )
                     });
                 }
+                self.directory.add(&segment);
                 Rc::new(segment)
             }
         };

@@ -61,10 +61,14 @@ impl Saver {
                 best = segment;
             }
         };
+        // The head may be what is damaged, and claim billions of rows.
+        let mut unseen = self.backend().read(thread, head.first..head.end.row).await?.len();
+        let mut rows = head.first..head.end.row;
         // Row by row, because a missing one would shift those after it.
-        for row in head.first..head.end.row {
-            let stored = self.backend().read(thread, row..row + 1).await?.pop().unwrap_or_default();
-            let records = match records_of(Position { row, ..head.end }, &stored) {
+        while let Some(row) = rows.next().filter(|_| unseen > 0) {
+            let stored = self.backend().read(thread, row..row + 1).await?.pop();
+            unseen -= usize::from(stored.is_some());
+            let records = match records_of(Position { row, ..head.end }, &stored.unwrap_or_default()) {
                 Ok(records) => records,
                 Err(Fault::Newer) => return Err(super::reader::fault_in(thread, &format!("Row {row}"), Fault::Newer)),
                 Err(Fault::Damaged) => {

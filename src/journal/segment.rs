@@ -23,6 +23,7 @@ pub type Values = Vec<(Name, Frozen)>;
 pub struct Segment {
     pub rows: Range<u32>,
     pub previous: Option<Range<u32>>,
+    pub directory: Directory,
     pub entries: Vec<Rc<Entry>>,
     pub next_ordinal: u32,
     pub snapshot_cost: usize,
@@ -31,6 +32,23 @@ pub struct Segment {
     by_namespace: FnvHashMap<Name, usize>,
     /// The last values worked out for the root graph, which the next are most likely to build on.
     memo: RefCell<Option<Memo>>,
+}
+
+/// The rows of the earlier segments that have been read, by their checkpoints' ordinals. It is
+/// handed on to the next segment, so that going back a second time skips what lies between.
+#[derive(Clone, Default)]
+pub struct Directory(Rc<RefCell<Vec<[Range<u32>; 2]>>>);
+
+impl Directory {
+    pub fn add(&self, segment: &Segment) {
+        if let Some(first) = segment.entries.first().map(|entry| entry.id()).filter(|id| self.rows_of(*id).is_none()) {
+            self.0.borrow_mut().push([first.ordinal()..segment.next_ordinal, segment.rows.clone()]);
+        }
+    }
+
+    pub fn rows_of(&self, id: CheckpointId) -> Option<Range<u32>> {
+        self.0.borrow().iter().find(|[ordinals, _]| ordinals.contains(&id.ordinal())).map(|[_, rows]| rows.clone())
+    }
 }
 
 #[derive(Clone)]

@@ -86,7 +86,11 @@ impl State {
         let row = self.open_position.row;
         let rows = self.segment.rows.start..if self.made == 0 { self.segment.rows.end } else { row };
         let previous = (keep_previous && !rows.is_empty()).then_some(rows);
-        self.segment = Rc::new(Segment::starting_at(row, self.segment.next_ordinal));
+        let mut next = Segment::starting_at(row, self.segment.next_ordinal);
+        if keep_previous {
+            next.directory = self.segment.directory.clone();
+        }
+        self.segment = Rc::new(next);
         self.summary.base = row;
         self.push(Record::Segment { previous })
     }

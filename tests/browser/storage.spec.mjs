@@ -131,6 +131,62 @@ test("a real quota gives the error, spares a small write beside it, and loses no
   expect(seen).toEqual(["STORAGE_FULL", ["small", "heard small"], ["STORAGE_FULL", undefined], 4]);
 });
 
+test("on a full disk, threads are read, listed and deleted", async ({ profile, site }) => {
+  const page = await addChat(await profile.open(site.url));
+  await page.evaluate(async () => {
+    const graph = chat(lib, new lib.IndexedDBSaver({ name: "tabs" }));
+    await graph.invoke({ messages: "other" }, helper.thread("other"));
+    (await import("/tests/helpers/indexeddb.mjs")).holdTimers();
+    await say("one");
+    // From here on nothing fits, so the turn stays in the inbox.
+    const { put } = IDBObjectStore.prototype;
+    IDBObjectStore.prototype.put = () => {
+      throw new DOMException("full", "QuotaExceededError");
+    };
+    Object.assign(window, { graph, makeRoom: () => Object.assign(IDBObjectStore.prototype, { put }) });
+  });
+  const seen = await page.evaluate(async () => {
+    const { dumpDatabase } = await import("/tests/helpers/indexeddb.mjs");
+    const listed = async () => (await graph.checkpointer.listThreads()).map(({ threadId }) => threadId).sort();
+    const seen = [await say("two"), await stored(), await listed()];
+    await graph.checkpointer.deleteThread("t1");
+    const { rows, inbox } = await dumpDatabase("threadkeep:threads:tabs");
+    seen.push(
+      await stored(),
+      await listed(),
+      rows.some(([[log]]) => log === "t1"),
+      inbox.length,
+    );
+    makeRoom();
+    return [...seen, await say("anew")];
+  });
+  expect(seen).toEqual([
+    "STORAGE_FULL",
+    ["one", "heard one"],
+    ["other", "t1"],
+    [],
+    ["other"],
+    false,
+    1,
+    ["anew", "heard anew"],
+  ]);
+});
+
+test("a thread can be deleted when a real quota is spent", async ({ profile, site }) => {
+  const page = await addChat(await profile.open(site.url));
+  const session = await profile.context.newCDPSession(page);
+  await session.send("Storage.overrideQuotaForOrigin", { origin: site.url, quotaSize: 300_000 });
+  const seen = await page.evaluate(async () => {
+    const noise = () => Array.from({ length: 1000 }, () => Math.random().toString(36).slice(2)).join("");
+    let [turns, outcome] = [0, await say(noise())];
+    for (; Array.isArray(outcome); turns++) outcome = await say(noise());
+    const isWhole = (await stored()).length >= 2 * turns;
+    await new lib.IndexedDBSaver({ name: "tabs" }).deleteThread("t1");
+    return [outcome, turns > 0 && isWhole, await stored()];
+  });
+  expect(seen).toEqual(["STORAGE_FULL", true, []]);
+});
+
 test("site data that is cleared in mid-run gives an error, and the next turn works", async ({
   openTab,
   context,

@@ -3,16 +3,18 @@ import { loadCases, runCases, topicsOf } from "../conformance/core.mjs";
 import { collect, gate, mark, thread } from "../conformance/helper.mjs";
 import { FOUND, openFixture } from "./fixture-graph.mjs";
 import { chat, pipeline } from "./graphs.mjs";
+import { dumpDatabase, holdTimers, parseFixture, restoreDatabase, result } from "./indexeddb.mjs";
 import { richValues } from "./rich-values.mjs";
 
-export const result = (request) =>
-  new Promise((resolve, reject) => {
-    request.onsuccess = () => resolve(request.result);
-    request.onerror = () => reject(request.error);
-  });
+/** Rich values do not survive the trip to the driver, so they are compared as stored. */
+async function asStored(lib, value) {
+  const checkpointer = new lib.MemorySaver();
+  await pipeline(lib, { keep: () => ({}) }, { checkpointer }).invoke({ value }, thread());
+  return JSON.parse((await checkpointer.exportThread("t1")).split("\n")[1]).checkpoint.plan;
+}
 
 const DATABASE = "threadkeep:threads:";
-const fetchJson = async (path) => (await fetch(new URL(path, import.meta.url))).json();
+const fetchText = async (path) => (await fetch(new URL(path, import.meta.url))).text();
 const codeOf = (promise) =>
   promise.then(
     () => "no error",
@@ -36,7 +38,7 @@ export const checks = {
   async "the conformance cases pass"(lib) {
     // This loads only the core, on which the cases run until one needs more.
     await chat(lib).getGraphAsync();
-    const expected = await fetchJson("../conformance/expected.json");
+    const expected = JSON.parse(await fetchText("../conformance/expected.json"));
     const cases = await loadCases(topicsOf(expected), (topic) => import(`../conformance/cases/${topic}.mjs`));
     let count = 0;
     const env = {
@@ -57,28 +59,15 @@ export const checks = {
     ];
   },
 
-  async "a database of format 1 opens whole"(lib) {
-    const saver = new lib.IndexedDBSaver({ name: "fixture" });
-    await saver.listThreads();
-    const { heads, rows } = await fetchJson("../fixtures/format-1/indexeddb.json");
-    const bytes = (base64) => Uint8Array.from(atob(base64), (char) => char.charCodeAt(0));
-    const transaction = (await result(indexedDB.open(`${DATABASE}fixture`))).transaction(
-      ["heads", "rows"],
-      "readwrite",
-    );
-    for (const [key, head] of heads) transaction.objectStore("heads").put({ ...head, head: bytes(head.head) }, key);
-    for (const [key, row] of rows) transaction.objectStore("rows").put(bytes(row), key);
-    const { value, found } = await openFixture(lib, saver);
-    // Rich values do not survive the trip to the driver, so they are compared as stored.
-    const store = async (value) => {
-      const copy = new lib.MemorySaver();
-      await pipeline(lib, { keep: () => ({}) }, { checkpointer: copy }).invoke({ value }, thread());
-      return JSON.parse((await copy.exportThread("t1")).split("\n")[1]).checkpoint.plan;
-    };
-    return [
-      [found, await store(value)],
-      [FOUND, await store(richValues(lib))],
-    ];
+  async "a database of each format opens whole"(lib) {
+    const seen = [];
+    for (const format of [1, 2]) {
+      const fixture = await fetchText(`../fixtures/format-${format}/indexeddb.json`);
+      await restoreDatabase(`${DATABASE}format ${format}`, format, parseFixture(fixture));
+      const { value, found } = await openFixture(lib, new lib.IndexedDBSaver({ name: `format ${format}` }));
+      seen.push([found, await asStored(lib, value)]);
+    }
+    return [seen, Array(2).fill([FOUND, await asStored(lib, richValues(lib))])];
   },
 
   async "a dropped connection is opened again"(lib) {
@@ -101,7 +90,8 @@ export const checks = {
     const abortPuts = (times) => {
       IDBObjectStore.prototype.put = function (...parts) {
         const request = put.apply(this, parts);
-        if (this.name === "heads" && times-- > 0) queueMicrotask(() => this.transaction.abort());
+        // At once, because a transaction that has been told to commit cannot be aborted.
+        if (this.name === "inbox" && times-- > 0) this.transaction.abort();
         return request;
       };
     };
@@ -129,7 +119,7 @@ export const checks = {
   async "a blocked upgrade ends in an error, not a hang"(lib) {
     await new lib.IndexedDBSaver({ name: "blocked" }).listThreads();
     const stubborn = await result(indexedDB.open(`${DATABASE}blocked`));
-    const upgrade = result(indexedDB.open(`${DATABASE}blocked`, 2));
+    const upgrade = result(indexedDB.open(`${DATABASE}blocked`, 99));
     const graph = chat(lib, new lib.IndexedDBSaver({ name: "blocked" }));
     const whileBlocked = await codeOf(graph.getState(thread()));
     stubborn.close();
@@ -140,44 +130,103 @@ export const checks = {
     ];
   },
 
-  async "a damaged, foreign or missing row is reported, and the thread recovers"(lib) {
-    const seen = [];
-    for (const [name, spoil] of Object.entries({
-      flipped: (row) => row.map((byte, at) => (at === 20 ? byte ^ 1 : byte)),
-      text: () => "junk",
-      missing: () => undefined,
-    })) {
-      const open = () => chat(lib, new lib.IndexedDBSaver({ name }));
-      for (const [messages, id] of [
-        ["one", "t1"],
-        ["two", "t1"],
-        ["apart", "t2"],
-      ])
-        await open().invoke({ messages }, thread(id));
-      const rows = (await result(indexedDB.open(DATABASE + name))).transaction("rows", "readwrite").objectStore("rows");
-      const spoiled = spoil(await result(rows.get(["t1", 2])));
-      await result(spoiled ? rows.put(spoiled, ["t1", 2]) : rows.delete(["t1", 2]));
-      const graph = open();
-      const error = await graph.getState(thread()).catch((error) => error);
+  async "a damaged, foreign or missing record is reported, and the thread recovers"(lib) {
+    const open = (name) => chat(lib, new lib.IndexedDBSaver({ name }));
+    const [writer, releaseTimers] = [open("sound"), holdTimers()];
+    await writer.invoke({ messages: "apart" }, thread("t2"));
+    await writer.invoke({ messages: "one" }, thread());
+    await writer.checkpointer.listThreads();
+    await writer.invoke({ messages: "two" }, thread());
+    const unfiled = await dumpDatabase(`${DATABASE}sound`);
+    await writer.checkpointer.listThreads();
+    const filed = await dumpDatabase(`${DATABASE}sound`);
+    releaseTimers();
+
+    const flip = (bytes, at = 20) => bytes.set([bytes[at] ^ 64], at);
+    const lastRun = ({ rows }) => rows.findLast(([[log]]) => log === "t1");
+    const beforeTwo = ["one", "heard one"];
+    // Each has a database, what befalls it, and the messages of the last good checkpoint.
+    const cases = {
+      "a bit of a filed row": [filed, (stores) => flip(lastRun(stores)[1][1]), beforeTwo],
+      "a filed record": [filed, (stores) => lastRun(stores).fill("junk", 1), beforeTwo],
+      "a missing record": [filed, (stores) => stores.rows.splice(stores.rows.indexOf(lastRun(stores)), 1), beforeTwo],
+      "the count in a head": [filed, ({ heads }) => flip(heads[0][1].head, 11), [...beforeTwo, "two", "heard two"]],
+      "a bit of an unfiled row": [unfiled, ({ inbox }) => flip(inbox[1][1][2][0]), beforeTwo],
+      "an entry": [unfiled, ({ inbox }) => inbox[1].fill("junk", 1), beforeTwo],
+      "a missing entry": [unfiled, ({ inbox }) => inbox.splice(1, 1), beforeTwo],
+      "the last entry": [unfiled, ({ inbox }) => inbox[2].fill(null, 1), [...beforeTwo, "two"]],
+      "the name in the last entry": [
+        unfiled,
+        ({ inbox }) => Object.assign(inbox[2][1][1], { log: "t9" }),
+        [...beforeTwo, "two"],
+      ],
+    };
+    const [seen, wanted] = [{}, {}];
+    for (const [name, [sound, spoil, good]] of Object.entries(cases)) {
+      const stores = structuredClone(sound);
+      spoil(stores);
+      await restoreDatabase(DATABASE + name, 2, stores);
+      const graph = open(name);
+      const errors = [await graph.getState(thread()).catch((error) => error)];
+      await graph.checkpointer.listThreads();
+      errors.push(await graph.getState(thread()).catch((error) => error));
       await graph.checkpointer.recoverThread("t1");
-      seen.push([
-        error.code,
-        /Row 2 of thread "t1"/.test(error.message),
+      // Where an entry has lost its name, any thread that it could have been for is suspect.
+      if (/^(an|the .*) entry/.test(name)) await graph.checkpointer.recoverThread("t2");
+      seen[name] = [
+        errors.map(({ code, message }) => message?.includes('thread "t1"') && code),
         contents(await graph.invoke({ messages: "on" }, thread())),
         contents((await graph.getState(thread("t2"))).values),
-      ]);
+      ];
+      wanted[name] = [Array(2).fill("DAMAGED_RECORD"), [...good, "on", "heard on"], ["apart", "heard apart"]];
     }
+    return [seen, wanted];
+  },
+
+  async "the inbox is filed once the writing stops, by the writer or else by a reader"(lib) {
+    const [graph, releaseTimers] = [chat(lib, new lib.IndexedDBSaver({ name: "writer" })), holdTimers()];
+    await graph.invoke({ messages: "one" }, thread());
+    const left = await dumpDatabase(`${DATABASE}writer`);
+    releaseTimers();
+    await restoreDatabase(`${DATABASE}reader`, 2, left);
+    const reader = chat(lib, new lib.IndexedDBSaver({ name: "reader" }));
+    const { values } = await reader.getState(thread());
+    for (const name of ["writer", "reader"]) while ((await dumpDatabase(DATABASE + name)).inbox.length > 1);
+    const again = await Promise.all([graph, reader].map((each) => each.getState(thread())));
     return [
-      seen,
-      Array(3).fill(["DAMAGED_RECORD", true, ["one", "heard one", "on", "heard on"], ["apart", "heard apart"]]),
+      [left.inbox.length, contents(values), ...again.map(({ values }) => contents(values))],
+      [2, ...Array(3).fill(["one", "heard one"])],
     ];
+  },
+
+  async "a saver that has not yet heard of another's change does not act on what it remembers"(lib) {
+    const { postMessage } = BroadcastChannel.prototype;
+    BroadcastChannel.prototype.postMessage = () => {};
+    const ask = ({ value }, runtime) => ({ log: [value ? runtime.interrupt("?") : "ran"] });
+    const open = () => pipeline(lib, { ask }, { checkpointer: new lib.IndexedDBSaver({ name: "unheard" }) });
+    const [mine, other] = [open(), open()];
+    const seen = [];
+    for (const [theirs, own] of [
+      [() => other.invoke({}, thread()), {}],
+      [() => other.invoke({}, thread()), null],
+      [() => other.invoke({ value: true }, thread()), new lib.Command({ resume: "yes" })],
+      [() => other.checkpointer.deleteThread("t1"), {}],
+    ]) {
+      await mine.getState(thread());
+      await theirs();
+      seen.push((await mine.invoke(own, thread())).log.join());
+    }
+    BroadcastChannel.prototype.postMessage = postMessage;
+    return [seen, ["ran,ran", "ran,ran,ran", "ran,ran,ran,yes", "ran"]];
   },
 
   async "pruning and deleting free the rows"(lib) {
     const saver = new lib.IndexedDBSaver({ name: "freed" });
     const graph = chat(lib, saver);
-    const rows = async () =>
-      result((await result(indexedDB.open(`${DATABASE}freed`))).transaction("rows").objectStore("rows").count());
+    const rows = async () => {
+      const { rows, inbox } = await dumpDatabase(`${DATABASE}freed`);
+      return [rows, inbox].flat(Number.POSITIVE_INFINITY).filter((part) => part instanceof Uint8Array).length;
+    };
     for (let turn = 0; turn < 20; turn++) await graph.invoke({ messages: `turn ${turn}` }, thread());
     const before = await rows();
     await saver.pruneThread("t1", { keep: 4 });

@@ -35,6 +35,15 @@ async fn indexed_db_passes_the_storage_suite() {
 }
 
 #[wasm_bindgen_test]
+async fn connections_to_one_database_agree_with_memory() {
+    for seed in 0..3 {
+        let name = platform().unique_id();
+        let connections = [(); 3].map(|()| IndexedDb::new(name.clone()) as _);
+        storage_suite::compare_with_memory(&connections, seed).await;
+    }
+}
+
+#[wasm_bindgen_test]
 async fn savers_on_one_database_take_turns() {
     let name = platform().unique_id();
     let graphs = [counter(&name), counter(&name), counter(&name)];
@@ -56,7 +65,7 @@ async fn a_newer_database_is_left_alone() {
     let name = platform().unique_id();
     let graph = counter(&name);
     count(&graph).await;
-    rexie::Rexie::builder(&name).version(2).build().await.unwrap().close();
+    rexie::Rexie::builder(&name).version(99).build().await.unwrap().close();
     assert_eq!(graph.state("t").await.err().map(|error| error.code()), Some(Code::NewerFormat));
 }
 

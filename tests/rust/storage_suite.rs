@@ -74,6 +74,56 @@ pub async fn check(storage: &dyn Storage) {
     assert_eq!(rows(storage, "a2", 0..99).await, [0]);
 }
 
+/// Random writes, stale ones too, through connections that share a storage. One of them is used for a while.
+#[cfg(target_arch = "wasm32")]
+pub async fn compare_with_memory(connections: &[Rc<dyn Storage>], seed: u64) {
+    let (mut rng, memory) = (fastrand::Rng::with_seed(seed), threadkeep::journal::MemoryStorage::default());
+    let logs: Vec<_> = (0..12).map(|number| format!("log {number}")).collect();
+    let mut outdated = vec![None; logs.len()];
+    let mut storage = &connections[0];
+    for time in 0..700 {
+        // The stretch without surprises fills whatever a back end buffers.
+        let mut is_surprising = |odds| !(100..400).contains(&time) && rng.u8(..odds) == 0;
+        let [moves, lists, is_stale, deletes, prunes] = [6, 30, 15, 25, 25].map(&mut is_surprising);
+        if moves {
+            storage = &connections[rng.usize(..connections.len())];
+        }
+        let mut writes = Vec::new();
+        for place in (0..rng.usize(1..4)).map(|_| rng.usize(..logs.len())).collect::<Vec<_>>() {
+            let present = memory.head(&logs[place]).await.unwrap();
+            let from = if is_stale { std::mem::replace(&mut outdated[place], present) } else { present };
+            let (incarnation, first, row) = from
+                .as_ref()
+                .map_or((rng.u64(..1 << 53), 0, 0), |from| (from.end.incarnation, from.first, from.end.row));
+            let to = head(incarnation, if prunes { row } else { first }, row + rng.u32(1..3), time);
+            let (log, expect) = (logs[place].clone(), from.as_ref().map(|from| from.end));
+            let delete = Write { log, expect, discard: 0..u32::MAX, rows: Vec::new(), head: None };
+            writes.push(if deletes { Rc::new(delete) } else { append(&logs[place], from.as_ref(), &to) });
+        }
+        let [applied, wanted] =
+            [&**storage, &memory].map(|to| join_all(writes.iter().map(|write| to.write(write.clone()))));
+        assert_eq!(
+            applied.await.into_iter().flatten().collect::<Vec<_>>(),
+            wanted.await.into_iter().flatten().collect::<Vec<_>>()
+        );
+
+        let (reader, log) = (&connections[rng.usize(..connections.len())], &logs[rng.usize(..logs.len())]);
+        let wanted = memory.head(log).await.unwrap();
+        assert_eq!(reader.head(log).await.unwrap(), wanted, "seed {seed}, time {time}");
+        let start = rng.u32(..=wanted.map_or(0, |head| head.end.row));
+        let range = start..start + rng.u32(..40);
+        assert_eq!(
+            rows(&**reader, log, range.clone()).await,
+            rows(&memory, log, range).await,
+            "seed {seed}, time {time}"
+        );
+        if lists {
+            let all = Listing::Recent { before: None, limit: 99 };
+            assert_eq!(reader.list(&all).await.unwrap(), memory.list(&all).await.unwrap());
+        }
+    }
+}
+
 #[test]
 #[cfg(not(target_arch = "wasm32"))]
 fn memory_passes() {

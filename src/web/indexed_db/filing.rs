@@ -110,7 +110,7 @@ impl Filing {
     fn take_over(&mut self, name: &str, inbox: &Inbox, room: Room) -> Attempt<()> {
         let Some((log, unfiled)) = self.logs.get_mut(name).zip(inbox.unfiled(name)) else { return Ok(()) };
         let Some(filed) = log.head.take() else { return Ok(()) };
-        let first = filed.end.row;
+        let first = unfiled.first_row(&filed);
         let is_filed = room == Room::Enough;
         *log = Log { head: Some(unfiled.head(filed)), is_changed: is_filed, is_growing: true };
         if let Some(more) = (unfiled.rows.len() as u32).checked_sub(1).filter(|_| is_filed) {

@@ -37,14 +37,19 @@ pub struct Inbox {
 
 #[derive(Default)]
 pub struct Unfiled {
-    /// They follow the log's filed rows.
     pub rows: Vec<JsValue>,
+    first_row: u32,
     head: Option<JsValue>,
     /// An entry after that head cannot be read, and may have been this log's.
     is_in_doubt: bool,
 }
 
 impl Unfiled {
+    /// The two agree unless one is damaged, and the higher overwrites nothing.
+    pub fn first_row(&self, filed: &Head) -> u32 {
+        self.first_row.max(filed.end.row)
+    }
+
     /// A head in doubt has no summary, which the journal reports as damage.
     pub fn head(&self, filed: Head) -> Head {
         let head = self.head.as_ref().map_or(filed, read_head);
@@ -116,6 +121,9 @@ impl Inbox {
         }
         let unfiled = self.unfiled.get_mut(&log)?;
         unfiled.rows.extend(rows.dyn_ref().map(Array::to_vec).unwrap_or_default());
+        if unfiled.head.is_none() {
+            unfiled.first_row = read_head(head).end.row.saturating_sub(unfiled.rows.len() as u32);
+        }
         (unfiled.head, unfiled.is_in_doubt) = (Some(head.clone()), false);
         self.entries.last_mut()?.1.push(log);
         Some(())

@@ -63,7 +63,7 @@ impl Read {
         if let Some(unfiled) = inbox.unfiled(&self.log)
             && let Some(filed) = found.head.take()
         {
-            self.pick(filed.end.row, &unfiled.rows, &mut found.rows);
+            self.pick(unfiled.first_row(&filed), &unfiled.rows, &mut found.rows);
             found.head = Some(unfiled.head(filed));
         }
         Ok(found)
