@@ -2,6 +2,7 @@
 
 mod archive;
 mod cache;
+mod directory;
 mod lease;
 mod memory;
 mod peers;

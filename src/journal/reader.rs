@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::directory::Directory;
 use super::record::{CheckpointId, Record, Summary};
 use super::row::{self, Fault};
-use super::segment::{Directory, Entry, Segment, Values};
+use super::segment::{Entry, Segment, Values};
 use super::{Head, Position, Saver};
 use crate::error::fail;
 use crate::state::Name;
@@ -135,7 +136,7 @@ pub struct Reader {
     saver: Saver,
     thread: Name,
     incarnation: u64,
-    directory: Directory,
+    directory: Rc<Directory>,
     unread: Unread,
 }
 
@@ -185,28 +186,28 @@ impl Reader {
         let segment = match std::mem::replace(&mut self.unread, Unread::Nothing) {
             Unread::Nothing => return Ok(None),
             Unread::Loaded(segment) => segment,
-            Unread::Stored(rows) => {
-                let mut segment = Segment::starting_at(rows.start, 0);
-                let end = Position { incarnation: self.incarnation, row: rows.end };
-                if let Err(error) = self.saver.extend(&self.thread, &mut segment, end).await {
-                    let head = self.saver.backend().head(&self.thread).await?;
-                    let still_kept =
-                        head.is_some_and(|head| head.end.incarnation == end.incarnation && head.first <= rows.start);
-                    return Err(if still_kept {
-                        error
-                    } else {
-                        fail!(
-                            ThreadLost,
-                            "Thread \"{}\" was pruned or deleted while it was being read. Read it again.",
-                            self.thread
-                        )
-                    });
-                }
-                self.directory.add(&segment);
-                Rc::new(segment)
-            }
+            Unread::Stored(rows) => match self.directory.loaded(&rows) {
+                Some(segment) => segment,
+                None => self.load(rows).await?,
+            },
         };
         self.unread = segment.previous.clone().map_or(Unread::Nothing, Unread::Stored);
         Ok(Some(segment))
+    }
+
+    async fn load(&self, rows: Range<u32>) -> Result<Rc<Segment>> {
+        let (thread, mut segment) = (&self.thread, Segment::starting_at(rows.start, 0));
+        let end = Position { incarnation: self.incarnation, row: rows.end };
+        if let Err(error) = self.saver.extend(thread, &mut segment, end).await {
+            let is_kept = |head: Head| head.end.incarnation == end.incarnation && head.first <= rows.start;
+            return Err(if self.saver.backend().head(thread).await?.is_some_and(is_kept) {
+                error
+            } else {
+                fail!(ThreadLost, "Thread \"{thread}\" was pruned or deleted while it was being read. Read it again.")
+            });
+        }
+        let segment = Rc::new(segment);
+        self.directory.add(&segment);
+        Ok(segment)
     }
 }

@@ -176,6 +176,11 @@ impl FromStr for CheckpointId {
 #[derive(Clone, Debug)]
 pub struct Patch(pub Rc<str>);
 
+impl Patch {
+    /// As a checkpoint's change, it stands for the write to that channel by the parent's last finished task.
+    pub const AS_WRITTEN: &str = "true";
+}
+
 impl From<String> for Patch {
     fn from(text: String) -> Self {
         Self(text.into())

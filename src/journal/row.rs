@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::hint::black_box;
 use std::sync::LazyLock;
 
+use lz4_flex::block::compress_prepend_size;
 use serde::Serialize;
 
 use super::Position;
@@ -17,6 +18,9 @@ pub static CRC_32: LazyLock<Box<Crc32>> = LazyLock::new(|| Box::new(Crc32::new(b
 
 type Crc32 = crc::Crc<u32, crc::Table<16>>;
 const MIN_COMPRESSED: usize = 160;
+/// Above this, compressing takes longer than storing, and is done only if a sample halves.
+const MAX_ALWAYS_COMPRESSED: usize = 1 << 20;
+const SAMPLE_BYTES: usize = 1 << 16;
 /// The most that LZ4 can expand.
 const MAX_RATIO: usize = 256;
 
@@ -46,8 +50,16 @@ fn checksum(position: Position, body: &[u8]) -> [u8; 4] {
     hasher.finalize().to_le_bytes()
 }
 
+fn is_worth_compressing(payload: &[u8]) -> bool {
+    match payload.len() {
+        ..MIN_COMPRESSED => false,
+        MIN_COMPRESSED..=MAX_ALWAYS_COMPRESSED => true,
+        length => compress_prepend_size(&payload[length / 2..][..SAMPLE_BYTES]).len() < SAMPLE_BYTES / 2,
+    }
+}
+
 pub fn seal(position: Position, payload: &[u8]) -> Vec<u8> {
-    let packed = (payload.len() >= MIN_COMPRESSED).then(|| lz4_flex::block::compress_prepend_size(payload));
+    let packed = is_worth_compressing(payload).then(|| compress_prepend_size(payload));
     let packed = packed.filter(|packed| packed.len() < payload.len());
     let mut row = [&[0, 0, 0, 0, VERSION, packed.is_some().into()], packed.as_deref().unwrap_or(payload)].concat();
     let sum = checksum(position, &row[4..]);

@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use fnv::FnvHashMap;
 
-use super::record::{Change, Checkpoint, CheckpointId, Note, Outcome, Plan, Record};
+use super::directory::Directory;
+use super::record::{Change, Checkpoint, CheckpointId, Note, Outcome, Patch, Plan, Record};
 use crate::state::{Codec, Frozen, Name};
 
 /// What reading one record costs, in bytes of value.
@@ -23,7 +24,7 @@ pub type Values = Vec<(Name, Frozen)>;
 pub struct Segment {
     pub rows: Range<u32>,
     pub previous: Option<Range<u32>>,
-    pub directory: Directory,
+    pub directory: Rc<Directory>,
     pub entries: Vec<Rc<Entry>>,
     pub next_ordinal: u32,
     pub snapshot_cost: usize,
@@ -32,23 +33,6 @@ pub struct Segment {
     by_namespace: FnvHashMap<Name, usize>,
     /// The last values worked out for the root graph, which the next are most likely to build on.
     memo: RefCell<Option<Memo>>,
-}
-
-/// The rows of the earlier segments that have been read, by their checkpoints' ordinals. It is
-/// handed on to the next segment, so that going back a second time skips what lies between.
-#[derive(Clone, Default)]
-pub struct Directory(Rc<RefCell<Vec<[Range<u32>; 2]>>>);
-
-impl Directory {
-    pub fn add(&self, segment: &Segment) {
-        if let Some(first) = segment.entries.first().map(|entry| entry.id()).filter(|id| self.rows_of(*id).is_none()) {
-            self.0.borrow_mut().push([first.ordinal()..segment.next_ordinal, segment.rows.clone()]);
-        }
-    }
-
-    pub fn rows_of(&self, id: CheckpointId) -> Option<Range<u32>> {
-        self.0.borrow().iter().find(|[ordinals, _]| ordinals.contains(&id.ordinal())).map(|[_, rows]| rows.clone())
-    }
 }
 
 #[derive(Clone)]
@@ -83,6 +67,14 @@ impl Entry {
         amended.unwrap_or(&self.checkpoint.plan)
     }
 
+    fn last_write_to(&self, channel: &Name) -> Option<&Patch> {
+        let writes = self.notes.iter().rev().find_map(|note| match note {
+            Note::Task(_, Outcome::Done(writes, _)) => Some(writes),
+            _ => None,
+        })?;
+        writes.iter().find(|write| write.0 == *channel).map(|write| &write.1)
+    }
+
     fn amendments(&self, notes: Range<usize>) -> impl DoubleEndedIterator<Item = &[Change]> {
         self.notes[notes]
             .iter()
@@ -111,9 +103,14 @@ impl Segment {
                 return fits.then_some(());
             }
             Record::Claim(_) => return Some(()),
-            Record::Checkpoint(checkpoint) => {
+            Record::Checkpoint(mut checkpoint) => {
                 if !checkpoint.whole {
-                    self.find(checkpoint.parent?)?;
+                    let parent = self.find(checkpoint.parent?)?;
+                    for Change(channel, patch) in &mut checkpoint.changes {
+                        if &*patch.0 == Patch::AS_WRITTEN {
+                            *patch = parent.last_write_to(channel)?.clone();
+                        }
+                    }
                 }
                 self.next_ordinal = self.next_ordinal.max(checkpoint.id.ordinal().checked_add(1)?);
                 self.by_ordinal.insert(checkpoint.id.ordinal(), self.entries.len()).is_none().then_some(())?;

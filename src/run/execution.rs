@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::recorder::{Compare, Ending, Moment, Recorder};
 use super::scope::{Answers, Scope};
-use super::{Config, Durability, Event, Finished, Graph, Interrupt, Output, State};
+use super::{Config, Durability, Event, Finished, Graph, Interrupt, Output, State, Write};
 use crate::error::fail;
-use crate::graph::{Agenda, Breakpoints, Due, NodeId, Shape};
+use crate::graph::{Agenda, Breakpoints, Due, Fold, NodeId, Shape};
 use crate::journal::{CheckpointId, Source, Status};
 use crate::state::Name;
 use crate::{Code, Result};
@@ -113,6 +113,10 @@ impl Execution<'_> {
         self.is_spoiled = true;
         let routed = self.routed.take();
         let finished = self.finished();
+        let folds = |write: &Write| self.graph.shape.channels()[write.channel].1 != Fold::Replace;
+        // Under `Exit`, further steps come before the next checkpoint.
+        let is_untouched = self.scope.durability != Durability::Exit
+            && matches!(finished[..], [(_, only)] if routed.is_some() || !only.writes.iter().any(folds));
         let state = routed.map_or_else(|| self.apply(&finished), Ok)?;
         let mut agenda = self.now.agenda.without_tasks();
         agenda.mark_run(self.now.agenda.tasks.iter());
@@ -124,6 +128,7 @@ impl Execution<'_> {
             wrote |= !writes.is_empty();
             self.recorder.iter_mut().for_each(|recorder| recorder.mark_written(writes));
         }
+        self.recorder.iter_mut().filter(|_| is_untouched).for_each(Recorder::mark_untouched);
         // The first step of a new turn may want to know how far the abandoned one got.
         if !self.is_taking_input() {
             self.scope.memos.take();

@@ -1,14 +1,15 @@
 //! Turns what a run does into records, by comparing its state with the copy last saved.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::scope::Scope;
 use super::{Interrupt, Output, State, Write};
-use crate::graph::{Agenda, Shape};
+use crate::graph::{Agenda, ChannelId, ChannelSpec, Fold, Shape};
 use crate::journal::{
     Change, Checkpoint, CheckpointId, Failure, Note, Outcome, Patch, Question, Source, StoredWrite, Values, Writer,
 };
-use crate::state::{Codec, Frozen, Name};
+use crate::state::{Codec, Frozen, Name, Value};
 use crate::{Error, Result};
 
 pub struct Recorder {
@@ -21,6 +22,16 @@ pub struct Recorder {
     /// Stored channels that this graph does not have. They are kept for one that does.
     foreign: Values,
     is_written: Vec<bool>,
+    replacements: Cell<Replacements>,
+}
+
+/// The values that the task recorded last put in place of others. The next checkpoint refers to them.
+#[derive(Default)]
+struct Replacements {
+    /// `None` where the value was equal to the one before.
+    copies: Vec<(ChannelId, Option<Frozen>)>,
+    /// No user code has run since, so they need no second look.
+    are_untouched: bool,
 }
 
 /// Which channels to compare with their copies.
@@ -68,6 +79,7 @@ impl Recorder {
             copies,
             foreign,
             is_written: vec![false; count],
+            replacements: Cell::default(),
         }
     }
 
@@ -83,6 +95,11 @@ impl Recorder {
         writes.iter().for_each(|write| self.is_written[write.channel] = true);
     }
 
+    /// Promises that no user code runs between the task that was recorded last and the next checkpoint.
+    pub fn mark_untouched(&mut self) {
+        self.replacements.get_mut().are_untouched = true;
+    }
+
     pub fn checkpoint(&mut self, moment: &Moment, compare: Compare) -> Result<()> {
         let plan = moment.agenda.store(&self.shape, self.codec())?;
         let changes = self.capture(&moment.state, compare)?;
@@ -96,6 +113,7 @@ impl Recorder {
 
     /// Brings the last checkpoint up to date. The plan is recorded again only if `replanned`.
     pub fn amend(&mut self, moment: &Moment, compare: Compare, replanned: bool) -> Result<()> {
+        self.replacements.take();
         let plan = moment.agenda.store(&self.shape, self.codec())?;
         let changes = self.capture(&moment.state, compare)?;
         if changes.is_empty() && !replanned {
@@ -106,16 +124,11 @@ impl Recorder {
 
     /// Either every copy is brought up to date, or none.
     fn capture(&mut self, state: &State, compare: Compare) -> Result<Vec<Change>> {
-        let mut captured = Vec::new();
+        let (mut captured, replacements) = (Vec::new(), self.replacements.take());
         for (channel, value) in state.slots.iter().enumerate() {
-            let copy = self.copies[channel].as_ref();
-            if let Some(value) =
-                value.as_ref().filter(|_| compare == Compare::All || self.is_written[channel] || copy.is_none())
-            {
-                let change = self
-                    .codec()
-                    .capture(value, copy)
-                    .map_err(|cause| cause.within(self.shape.channel_name(channel)))?;
+            let is_due = compare == Compare::All || self.is_written[channel] || self.copies[channel].is_none();
+            if let Some(value) = value.as_ref().filter(|_| is_due) {
+                let change = self.change(channel, value, &replacements)?;
                 captured.extend(change.map(|(copy, patch)| (channel, copy, patch)));
             }
         }
@@ -127,10 +140,31 @@ impl Recorder {
         Ok(captured.into_iter().map(keep).collect())
     }
 
+    fn change(
+        &self,
+        channel: ChannelId,
+        value: &Value,
+        replacements: &Replacements,
+    ) -> Result<Option<(Frozen, String)>> {
+        let Replacements { copies, are_untouched } = replacements;
+        match copies.iter().find(|(replaced, _)| *replaced == channel).map(|(_, copy)| copy) {
+            Some(None) if *are_untouched => Ok(None),
+            Some(Some(copy)) if *are_untouched || self.compare(channel, value, Some(copy))?.is_none() => {
+                Ok(Some((copy.clone(), Patch::AS_WRITTEN.into())))
+            }
+            _ => self.compare(channel, value, self.copies[channel].as_ref()),
+        }
+    }
+
+    fn compare(&self, channel: ChannelId, value: &Value, copy: Option<&Frozen>) -> Result<Option<(Frozen, String)>> {
+        self.codec().capture(value, copy).map_err(|cause| cause.within(self.shape.channel_name(channel)))
+    }
+
     pub fn task(&self, checkpoint: CheckpointId, place: usize, ending: &Ending) -> Result<()> {
+        let mut replacements = Replacements::default();
         let outcome = match ending {
             Ending::Done(Output { writes, next }) => Outcome::Done(
-                writes.iter().map(|write| self.store_write(write)).collect::<Result<_>>()?,
+                writes.iter().map(|write| self.store_write(write, &mut replacements)).collect::<Result<_>>()?,
                 next.iter().map(|due| due.store(&self.shape, self.codec())).collect::<Result<_>>()?,
             ),
             Ending::Paused(interrupts) => {
@@ -143,6 +177,7 @@ impl Recorder {
                 Outcome::Failed(Failure { name: error.name().into(), message: error.message().into() })
             }
         };
+        self.replacements.set(replacements);
         self.writer.note(checkpoint, Note::Task(place as u32, outcome))
     }
 
@@ -155,17 +190,13 @@ impl Recorder {
             .try_for_each(|(key, memo)| self.writer.note(checkpoint, Note::Memo(Question(key.clone(), memo.clone()))))
     }
 
-    fn store_write(&self, write: &Write) -> Result<StoredWrite> {
-        let name = self.shape.channel_name(write.channel);
-        let change = self
-            .codec()
-            .capture(&write.value, self.copies[write.channel].as_ref())
-            .map_err(|cause| cause.within(name))?;
-        Ok(StoredWrite(
-            name.clone(),
-            change.map_or_else(|| Patch("[]".into()), |(_, patch)| patch.into()),
-            write.overwrite,
-        ))
+    fn store_write(&self, write: &Write, replacements: &mut Replacements) -> Result<StoredWrite> {
+        let ChannelSpec(name, fold) = &self.shape.channels()[write.channel];
+        let (copy, patch) = self.compare(write.channel, &write.value, self.copies[write.channel].as_ref())?.unzip();
+        if *fold == Fold::Replace {
+            replacements.copies.push((write.channel, copy));
+        }
+        Ok(StoredWrite(name.clone(), patch.unwrap_or_else(|| "[]".into()).into(), write.overwrite))
     }
 
     fn values(&self) -> Values {

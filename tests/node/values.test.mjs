@@ -79,6 +79,33 @@ test("a change in place is saved, whether the run then ends, pauses or fails", a
   }
 });
 
+test("what a reducer or a sibling changes in a value that a node has returned is saved", async () => {
+  const stamp = (all, one) => [...all, Object.assign(one, { stamped: true })];
+  const State = lib.Annotation.Root({
+    all: lib.Annotation({ reducer: stamp, default: () => [] }),
+    last: lib.Annotation(),
+  });
+  const shared = {};
+  for (const [nodes, wanted] of [
+    [{ a: () => ({ last: shared, all: shared }) }, { stamped: true }],
+    [
+      {
+        a: () => ({ last: shared }),
+        b: () => new Promise(setImmediate).then(() => void Object.assign(shared, { late: 1 })),
+      },
+      { stamped: true, late: 1 },
+    ],
+  ]) {
+    const builder = new lib.StateGraph(State).addNode(nodes);
+    for (const name of Object.keys(nodes)) builder.addEdge(lib.START, name);
+    const graph = builder.compile({ checkpointer: new lib.MemorySaver() });
+    await graph.invoke({}, thread());
+    const copy = builder.compile({ checkpointer: new lib.MemorySaver() });
+    await copy.checkpointer.importThread(await graph.checkpointer.exportThread("t1"));
+    assert.deepEqual((await copy.getState(thread())).values.last, wanted);
+  }
+});
+
 test("a change in place is saved before the next step", async () => {
   const graph = pipeline(lib, {
     change: ({ value }) => void value.n++,

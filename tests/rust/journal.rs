@@ -258,6 +258,38 @@ fn opening_follows_the_state_and_not_the_history() {
 }
 
 #[test]
+fn each_further_fork_from_an_old_checkpoint_reads_nothing() {
+    let site = Site::new(true);
+    let page = site.open();
+    site.say(&page, "t", &noise(0).repeat(30)).unwrap();
+    let start = site.world.run(page.graph.state("t")).unwrap().unwrap().address;
+    for fork in 1..=100 {
+        if fork == 50 {
+            site.origin.rows_read.set(0);
+        }
+        let input = object! { "log": [noise(fork)] };
+        let forked = site.world.run(page.graph.invoke(input, Config::thread(start.clone()))).unwrap();
+        assert_eq!(forked.values.json()["log"].items()[1..], ["ok".into(), noise(fork).into(), "ok".into()]);
+    }
+    assert_eq!(site.origin.rows_read.get(), 0);
+}
+
+#[test]
+fn between_snapshots_a_large_result_is_stored_once() {
+    let site = Site::new(true);
+    let text = |n: usize| (n..n + 1000).map(noise).collect::<String>();
+    let write = async move |state: Json, _| Ok(Update::new().set("log", text(state["n"].as_count().unwrap())));
+    let graph = StateGraph::new().channel("n").channel("log").node("write", write).edge(START, "write");
+    let graph = graph.compile(site.world.platform()).unwrap().with_saver(site.open().saver);
+    let [before, after] = [0, 1000].map(|n| {
+        site.world.run(graph.invoke(object! { "n": n }, Config::thread("t"))).unwrap();
+        site.stored_bytes("t")
+    });
+    assert_eq!(site.log("t").unwrap().text(), text(1000));
+    assert!(after - before < text(1000).len() + 2000, "{} bytes", after - before);
+}
+
+#[test]
 fn retention_keeps_enough_and_expires_only_the_idle() {
     let site = Site::new(true);
     let retention = Retention { keep_checkpoints: NonZeroU32::new(10), expire_after_ms: Some(86_400_000) };

@@ -119,7 +119,7 @@ class Differ {
         this.#part(added, undefined, after[added]);
       }
       if (keys[next] === key) {
-        this.#part(key, before[key], after[key]);
+        if (!same(before[key], after[key])) this.#part(key, before[key], after[key]);
         next++;
         kept++;
       } else {
