@@ -172,19 +172,12 @@ test("on a full disk, threads are read, listed and deleted", async ({ profile, s
   ]);
 });
 
-test("a thread can be deleted when a real quota is spent", async ({ profile, site }) => {
-  const page = await addChat(await profile.open(site.url));
+test("small turns that spend a real quota are kept, and their thread can be deleted", async ({ profile, site }) => {
+  const page = await profile.open(site.url);
   const session = await profile.context.newCDPSession(page);
   await session.send("Storage.overrideQuotaForOrigin", { origin: site.url, quotaSize: 300_000 });
-  const seen = await page.evaluate(async () => {
-    const noise = () => Array.from({ length: 1000 }, () => Math.random().toString(36).slice(2)).join("");
-    let [turns, outcome] = [0, await say(noise())];
-    for (; Array.isArray(outcome); turns++) outcome = await say(noise());
-    const isWhole = (await stored()).length >= 2 * turns;
-    await new lib.IndexedDBSaver({ name: "tabs" }).deleteThread("t1");
-    return [outcome, turns > 0 && isWhole, await stored()];
-  });
-  expect(seen).toEqual(["STORAGE_FULL", true, []]);
+  const [seen, wanted] = await page.evaluate(async () => (await import("/tests/helpers/in-page.mjs")).spendQuota(lib));
+  expect(seen).toEqual(wanted);
 });
 
 test("site data that is cleared in mid-run gives an error, and the next turn works", async ({

@@ -19,7 +19,7 @@ async function inFirefox(t, work, preferences = "", app = new Hono()) {
   const [reported, profile] = [gate(), mkdtempSync(join(tmpdir(), "threadkeep-firefox-"))];
   const page = `<script type="module">
     import * as lib from "/dist/index.js";
-    import { checks } from "/tests/helpers/in-page.mjs";
+    import { checks, spendQuota } from "/tests/helpers/in-page.mjs";
     import { chat } from "/tests/helpers/graphs.mjs";
     const outcome = await (${work})(lib).catch((error) => [String(error), "no error"]);
     fetch("/report", { method: "POST", body: JSON.stringify(outcome) });
@@ -66,6 +66,10 @@ async function overQuota(lib) {
 
 test("a real quota gives the error, and the next turn works", { timeout: 180_000 }, (t) =>
   inFirefox(t, overQuota, SMALL_QUOTA),
+);
+
+test("small turns that spend a real quota are kept, and their thread can be deleted", { timeout: 180_000 }, (t) =>
+  inFirefox(t, "spendQuota", SMALL_QUOTA),
 );
 
 test("the widget finishes a reply and a cancellation across reloads", { timeout: 180_000 }, async (t) => {

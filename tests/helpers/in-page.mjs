@@ -33,6 +33,29 @@ function spyOnConnections() {
   return connections;
 }
 
+/** Like one of the checks, for a page with a small quota. */
+export async function spendQuota(lib) {
+  const open = () => chat(lib, new lib.IndexedDBSaver(), () => ({}));
+  const [graph, said] = [open(), []];
+  const say = async () => {
+    const messages = Array.from({ length: 1000 }, () => Math.random().toString(36).slice(2)).join("");
+    await graph.invoke({ messages }, thread());
+    said.push(messages);
+  };
+  let code = "no error";
+  while (code === "no error") code = await codeOf(say());
+  const kept = contents((await open().getState(thread())).values);
+  await graph.checkpointer.deleteThread("t1");
+  return [
+    [
+      code,
+      said.length > 0 && said.every((text, place) => text === kept[place]),
+      (await open().getState(thread())).values,
+    ],
+    ["STORAGE_FULL", true, {}],
+  ];
+}
+
 /** Each gives `[what it saw, what it should have]`. */
 export const checks = {
   async "the conformance cases pass"(lib) {
