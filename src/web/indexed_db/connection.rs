@@ -1,7 +1,5 @@
 //! Opening the database, and naming what goes wrong with it.
 
-use std::rc::Rc;
-
 use futures::future::join;
 use gloo_events::EventListener;
 use idb::{DatabaseEvent, Event, Request};
@@ -22,19 +20,19 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub async fn open(name: String) -> Result<Rc<Self>> {
+    pub async fn open(name: &str) -> Result<Self> {
         let by_update = Index::new_array(BY_UPDATE, BY_UPDATE_KEY).unique(false).multi_entry(false);
-        let schema = Rexie::builder(&name)
+        let schema = Rexie::builder(name)
             .version(VERSION)
             .add_object_store(ObjectStore::new(HEADS).add_index(by_update))
             .add_object_store(ObjectStore::new(ROWS))
             .add_object_store(ObjectStore::new(INBOX).auto_increment(true));
         // Databases are opened in the order asked, so the second finds the schema.
-        match join(schema.build(), open_existing(&name)).await {
+        match join(schema.build(), open_existing(name)).await {
             (Ok(rexie), Ok(database)) => {
                 let closing = database.clone();
                 let on_version_change = EventListener::new(&database, "versionchange", move |_| closing.close());
-                Ok(Rc::new(Self { rexie: Some(rexie), database, _on_version_change: on_version_change }))
+                Ok(Self { rexie: Some(rexie), database, _on_version_change: on_version_change })
             }
             (Ok(rexie), Err(error)) => {
                 rexie.close();

@@ -7,6 +7,7 @@ mod append;
 mod connection;
 mod filing;
 mod inbox;
+mod job;
 mod layout;
 mod patience;
 mod reading;
@@ -17,16 +18,15 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
 use gloo_events::EventListener;
 
+use self::job::{Answer, Job, Read};
 use self::patience::Patience;
-use self::reading::Found;
 use self::worker::Worker;
 use super::platform::on_page;
+use crate::Result;
 use crate::journal::{Head, Listing, Storage, Write};
-use crate::{Code, Result};
 
 pub struct IndexedDb {
     name: String,
@@ -49,48 +49,31 @@ impl IndexedDb {
         js_sys::Reflect::has(&js_sys::global(), &"indexedDB".into()).unwrap_or(false)
     }
 
-    /// The worker does the job in a task of its own, because a request must never be dropped in flight.
-    async fn ask<T>(&self, give: impl FnOnce(&Rc<Worker>, oneshot::Sender<Result<T>>)) -> Result<T> {
+    async fn ask(&self, job: Job) -> Result<Answer> {
         let worker = self.worker.borrow_mut().get_or_insert_with(|| Worker::new(&self.name)).clone();
-        let (done, outcome) = oneshot::channel();
-        give(&worker, done);
-        let result = self.patience.wait(outcome).await;
+        let answer = self.patience.wait(worker.ask(job)).await;
         // A connection that has failed is not used again.
-        if result.is_err() {
+        if answer.is_err() {
             self.worker.borrow_mut().take_if(|current| Rc::ptr_eq(current, &worker));
         }
-        result
-    }
-
-    fn look<'a>(&'a self, log: &'a str, rows: Range<u32>) -> LocalBoxFuture<'a, Result<Found>> {
-        Box::pin(self.ask(|worker, done| worker.read(log.into(), rows, done)))
-    }
-
-    fn commit(&self, write: Option<Rc<Write>>) -> LocalBoxFuture<'_, Result<bool>> {
-        Box::pin(self.ask(|worker, done| worker.write(write, done)))
+        answer
     }
 }
 
 impl Storage for IndexedDb {
     fn head<'a>(&'a self, log: &'a str) -> LocalBoxFuture<'a, Result<Option<Head>>> {
-        Box::pin(async { Ok(self.look(log, 0..0).await?.head) })
+        Box::pin(async move { Ok(self.ask(Job::Read(Read { log: log.into(), rows: 0..0 })).await?.head) })
     }
 
     fn read<'a>(&'a self, log: &'a str, rows: Range<u32>) -> LocalBoxFuture<'a, Result<Vec<Vec<u8>>>> {
-        Box::pin(async { Ok(self.look(log, rows).await?.rows) })
+        Box::pin(async move { Ok(self.ask(Job::Read(Read { log: log.into(), rows })).await?.rows) })
     }
 
     fn write(&self, write: Rc<Write>) -> LocalBoxFuture<'_, Result<bool>> {
-        self.commit(Some(write))
+        Box::pin(async move { Ok(self.ask(Job::Write(write)).await?.is_applied) })
     }
 
     fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(String, Head)>>> {
-        Box::pin(async {
-            // Only filed heads are in the index. On a full disk, every log is still listed, as it was last filed.
-            match self.commit(None).await {
-                Err(error) if error.code() != Code::StorageFull => Err(error),
-                _ => self.ask(|worker, done| worker.list(listing.clone(), done)).await,
-            }
-        })
+        Box::pin(async move { Ok(self.ask(Job::List(listing.clone())).await?.listed) })
     }
 }

@@ -1,30 +1,18 @@
 //! Reading logs, with what waits for them in the inbox. It stores nothing, so it works on a full disk.
 
-use std::ops::Range;
-
 use js_sys::Array;
 use rexie::{Direction, KeyRange, Rexie, TransactionMode};
 use wasm_bindgen::prelude::*;
 use web_sys::{IdbDatabase, IdbRequest, IdbTransaction};
 
 use super::inbox::{Asked, Inbox};
+use super::job::{Answer, Read};
 use super::layout::{BY_UPDATE, HEADS, INBOX, ROWS, found_head, log_of, read_bytes, read_head, read_run, row_keys};
 use super::request::Attempt;
-use crate::journal::{Head, Listing};
-
-pub struct Read {
-    pub log: String,
-    pub rows: Range<u32>,
-}
-
-#[derive(Default)]
-pub struct Found {
-    pub head: Option<Head>,
-    pub rows: Vec<Vec<u8>>,
-}
+use crate::journal::Listing;
 
 /// Also says whether the inbox needs filing.
-pub async fn read(database: &IdbDatabase, reads: &[Read]) -> Attempt<(Vec<Found>, bool)> {
+pub async fn read(database: &IdbDatabase, reads: &[&Read]) -> Attempt<(Vec<Answer>, bool)> {
     let transaction = database.transaction_with_str_sequence(&tuple![HEADS, ROWS, INBOX])?;
     let sent = reads.iter().map(|read| read.send(&transaction)).collect::<Attempt<Vec<_>>>()?;
     let inbox = Asked::within(&transaction)?.inbox().await?;
@@ -49,8 +37,8 @@ impl Read {
         Ok(sent)
     }
 
-    fn gather(&self, sent: Sent, inbox: &Inbox) -> Attempt<Found> {
-        let mut found = Found { head: found_head(&sent.head.result()?), rows: Vec::new() };
+    fn gather(&self, sent: Sent, inbox: &Inbox) -> Attempt<Answer> {
+        let mut found = Answer { head: found_head(&sent.head.result()?), ..Answer::default() };
         if let Some((within, next)) = sent.records {
             for record in within.result()?.unchecked_into::<Array>() {
                 match read_run(&record) {
@@ -76,23 +64,24 @@ impl Read {
 }
 
 /// Lists the filed heads.
-pub async fn list(database: &Rexie, listing: Listing) -> rexie::Result<Vec<(String, Head)>> {
+pub async fn list(database: &Rexie, listing: &Listing) -> rexie::Result<Answer> {
     let heads = database.transaction(&[HEADS], TransactionMode::ReadOnly)?.store(HEADS)?;
     let found = match listing {
         Listing::Recent { limit: 0, .. } => Vec::new(),
         Listing::Recent { before, limit } => {
-            let before = before.map(|before| tuple![before.updated as f64, before.name]);
+            let before = before.as_ref().map(|before| tuple![before.updated as f64, &before.name]);
             let range = before.map(|key| KeyRange::upper_bound(&key, Some(true))).transpose()?;
-            let found = heads.index(BY_UPDATE)?.scan(range, Some(limit), None, Some(Direction::Prev)).await?;
+            let found = heads.index(BY_UPDATE)?.scan(range, Some(*limit), None, Some(Direction::Prev)).await?;
             found.into_iter().map(|(_, head)| head).collect()
         }
         Listing::Prefix(prefix) => {
             // An array sorts after every string.
-            let end = after_prefix(&prefix).map_or_else(|| tuple![], JsValue::from);
+            let end = after_prefix(prefix).map_or_else(|| tuple![], JsValue::from);
             heads.get_all(Some(KeyRange::bound(&prefix.into(), &end, None, Some(true))?), None).await?
         }
     };
-    Ok(found.iter().map(|head| (log_of(head).unwrap_or_default(), read_head(head))).collect())
+    let listed = found.iter().map(|head| (log_of(head).unwrap_or_default(), read_head(head))).collect();
+    Ok(Answer { listed, ..Answer::default() })
 }
 
 /// The first string that sorts after all that start with `prefix`.

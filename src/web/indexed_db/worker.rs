@@ -1,18 +1,18 @@
 //! Does the jobs for one connection. Those that are ready together share a transaction.
 
 use std::cell::{Cell, RefCell};
-use std::ops::Range;
 use std::rc::{Rc, Weak};
 
 use futures::FutureExt;
-use futures::channel::oneshot::{self, Sender};
-use futures::future::{LocalBoxFuture, Shared};
+use futures::channel::oneshot;
+use web_sys::IdbDatabase;
 
 use super::append::Appender;
 use super::connection::{Connection, from_exception, from_rexie};
 use super::filing::{Room, file};
-use super::reading::{self, Found, Read};
-use crate::journal::{Head, Listing, Write};
+use super::job::{Answer, Job};
+use super::reading::{list, read};
+use crate::journal::Write;
 use crate::web::platform;
 use crate::{Code, Result};
 
@@ -21,112 +21,111 @@ const MAX_BATCH: usize = 500;
 /// The inbox is filed once nothing has been added for this long.
 const QUIET_MS: u32 = 100;
 
+pub type Outcome = oneshot::Receiver<Result<Answer>>;
+
 pub struct Worker {
-    connection: Shared<LocalBoxFuture<'static, Result<Rc<Connection>>>>,
-    reads: RefCell<Vec<(Read, Sender<Result<Found>>)>>,
-    commits: RefCell<Vec<Commit>>,
+    name: String,
+    connection: Cell<Option<Connection>>,
+    waiting: RefCell<Vec<Asked>>,
     is_working: Cell<bool>,
     appender: Cell<Option<Appender>>,
     /// `Some` while the inbox waits for quiet, with whether it has been quiet since the last look.
     quiet: Cell<Option<bool>>,
 }
 
-struct Commit {
-    /// With none, the inbox is only filed.
-    write: Option<Rc<Write>>,
-    done: Sender<Result<bool>>,
-}
-
-fn next_batch<T>(jobs: &RefCell<Vec<T>>) -> Vec<T> {
-    let mut batch = jobs.take();
-    jobs.replace(batch.split_off(batch.len().min(MAX_BATCH)));
-    batch
+struct Asked {
+    job: Job,
+    done: oneshot::Sender<Result<Answer>>,
 }
 
 impl Worker {
     pub fn new(name: &str) -> Rc<Self> {
-        let connection = Connection::open(name.into()).boxed_local().shared();
-        let (reads, commits, is_working, appender, quiet) = Default::default();
-        Rc::new(Self { connection, reads, commits, is_working, appender, quiet })
+        let (connection, waiting, is_working, appender, quiet) = Default::default();
+        Rc::new(Self { name: name.into(), connection, waiting, is_working, appender, quiet })
     }
 
-    pub fn read(self: &Rc<Self>, log: String, rows: Range<u32>, done: Sender<Result<Found>>) {
-        self.reads.borrow_mut().push((Read { log, rows }, done));
-        self.wake();
-    }
-
-    pub fn write(self: &Rc<Self>, write: Option<Rc<Write>>, done: Sender<Result<bool>>) {
-        self.commits.borrow_mut().push(Commit { write, done });
-        self.wake();
-    }
-
-    pub fn list(&self, listing: Listing, done: Sender<Result<Vec<(String, Head)>>>) {
-        let connection = self.connection.clone();
-        let listed = async move { reading::list(connection.await?.rexie(), listing).await.map_err(from_rexie) };
-        platform().spawn(listed.map(|listed| drop(done.send(listed))).boxed_local());
-    }
-
-    fn wake(self: &Rc<Self>) {
+    /// The job is done in a task of its own, because a request must never be dropped in flight.
+    pub fn ask(self: &Rc<Self>, job: Job) -> Outcome {
+        let (done, outcome) = oneshot::channel();
+        self.waiting.borrow_mut().push(Asked { job, done });
         if !self.is_working.replace(true) {
             platform().spawn(self.clone().work().boxed_local());
         }
+        outcome
     }
 
     async fn work(self: Rc<Self>) {
-        let connection = self.connection.clone().await;
-        while !(self.reads.borrow().is_empty() && self.commits.borrow().is_empty()) {
-            self.do_reads(&connection).await;
-            let mut batches = vec![next_batch(&self.commits)];
-            while let Some(mut batch) = batches.pop() {
-                // A write whose caller has been told of a failure must not land long afterwards.
-                batch.retain(|commit| !commit.done.is_canceled());
-                match self.commit(&connection, &batch).await {
-                    // A write that does not fit must not fail the others.
-                    Err(error) if error.code() == Code::StorageFull && batch.len() > 1 => {
-                        batches.extend(batch.into_iter().rev().map(|commit| vec![commit]))
-                    }
-                    Err(error) => batch.into_iter().for_each(|commit| drop(commit.done.send(Err(error.clone())))),
-                    Ok(applied) => {
-                        let mut applied = applied.into_iter();
-                        for Commit { write, done } in batch {
-                            let _ = done.send(Ok(write.is_none() || applied.next() == Some(true)));
-                        }
+        let connection = match self.connection.take() {
+            Some(connection) => Ok(connection),
+            None => Connection::open(&self.name).await,
+        };
+        let mut alone = Vec::new();
+        while let Some(mut batch) = alone.pop().map(|asked| vec![asked]).or_else(|| self.next_batch()) {
+            // A write whose caller has been told of a failure must not land long afterwards.
+            batch.retain(|asked| !asked.done.is_canceled());
+            let answers = match &connection {
+                Ok(connection) => self.perform(connection, &batch).await,
+                Err(error) => Err(error.clone()),
+            };
+            match answers {
+                // A write that does not fit must not fail the others.
+                Err(error) if error.code() == Code::StorageFull && batch.len() > 1 => {
+                    alone.extend(batch.into_iter().rev())
+                }
+                mut answers => {
+                    for Asked { done, .. } in batch.into_iter().rev() {
+                        let own = answers.as_mut().map(|answers| answers.pop().unwrap_or_default());
+                        let _ = done.send(own.map_err(|error| error.clone()));
                     }
                 }
             }
         }
+        self.connection.set(connection.ok());
         self.is_working.set(false);
     }
 
-    async fn do_reads(self: &Rc<Self>, connection: &Result<Rc<Connection>>) {
-        let (reads, askers): (Vec<_>, Vec<_>) = next_batch(&self.reads).into_iter().unzip();
-        let read = match connection {
-            _ if reads.is_empty() => return,
-            Ok(connection) => reading::read(&connection.database, &reads).await.map_err(from_exception),
-            Err(error) => Err(error.clone()),
-        };
-        match read {
-            Ok((found, needs_filing)) => {
-                askers.into_iter().zip(found).for_each(|(done, found)| drop(done.send(Ok(found))));
-                // The tab that wrote it may have gone.
-                if needs_filing && self.quiet.get().is_none() {
-                    self.file_when_quiet();
-                }
+    /// The first job, and those that can go with it.
+    fn next_batch(&self) -> Option<Vec<Asked>> {
+        let mut batch: Vec<Asked> = Vec::new();
+        for asked in self.waiting.take() {
+            if batch.len() < MAX_BATCH
+                && batch.first().is_none_or(|first| first.job.shares_transaction_with(&asked.job))
+            {
+                batch.push(asked);
+            } else {
+                self.waiting.borrow_mut().push(asked);
             }
-            Err(error) => askers.into_iter().for_each(|done| drop(done.send(Err(error.clone())))),
+        }
+        (!batch.is_empty()).then_some(batch)
+    }
+
+    async fn perform(self: &Rc<Self>, connection: &Connection, batch: &[Asked]) -> Result<Vec<Answer>> {
+        let Some(Asked { job, .. }) = batch.first() else { return Ok(Vec::new()) };
+        if let Job::Read(_) = job {
+            let reads: Vec<_> = batch.iter().filter_map(|asked| asked.job.as_read()).collect();
+            let (answers, needs_filing) = read(&connection.database, &reads).await.map_err(from_exception)?;
+            // The tab that wrote to it may have gone.
+            if needs_filing && self.quiet.get().is_none() {
+                self.file_when_quiet();
+            }
+            return Ok(answers);
+        }
+        let writes: Vec<_> = batch.iter().filter_map(|asked| asked.job.as_write()).collect();
+        match (job, self.commit(&connection.database, &writes).await) {
+            (Job::List(_), Err(error)) if error.code() != Code::StorageFull => Err(error),
+            // Only filed heads are in the index. On a full disk, every log is still listed, as it was last filed.
+            (Job::List(listing), _) => Ok(vec![list(connection.rexie(), listing).await.map_err(from_rexie)?]),
+            (_, applied) => {
+                Ok(applied?.into_iter().map(|is_applied| Answer { is_applied, ..Answer::default() }).collect())
+            }
         }
     }
 
-    /// Says of each write whether it was applied.
-    async fn commit(self: &Rc<Self>, connection: &Result<Rc<Connection>>, batch: &[Commit]) -> Result<Vec<bool>> {
-        if batch.is_empty() {
-            return Ok(Vec::new());
-        }
-        let database = &connection.as_ref().map_err(Clone::clone)?.database;
-        let writes: Vec<_> = batch.iter().filter_map(|commit| commit.write.as_deref()).collect();
-        let mut appender = self.appender.take();
-        if let Some(ready) = appender.take_if(|_| writes.len() == batch.len())
-            && let Some(next) = ready.append(database, &writes).await.map_err(from_exception)?
+    /// Says of each write whether it was applied. With none, it files the inbox.
+    async fn commit(self: &Rc<Self>, database: &IdbDatabase, writes: &[&Write]) -> Result<Vec<bool>> {
+        if !writes.is_empty()
+            && let Some(appender) = self.appender.take()
+            && let Some(next) = appender.append(database, writes).await.map_err(from_exception)?
         {
             self.appender.set(Some(next));
             self.file_when_quiet();
@@ -134,21 +133,16 @@ impl Worker {
         }
         let mut room = Room::Enough;
         loop {
-            match file(database, &writes, room).await.map_err(from_exception) {
-                Ok(filed) if room == Room::None => {
-                    // Until there is a new roster, other tabs do not notice the deletion.
-                    self.file_when_quiet();
-                    return Ok(filed.applied);
-                }
-                Ok(filed) => {
-                    self.appender.set(filed.appender.or(appender.filter(|_| writes.is_empty())));
-                    return Ok(filed.applied);
-                }
-                Err(error) if error.code() == Code::StorageFull && room == Room::Enough && is_deletion(&writes) => {
-                    room = Room::None
-                }
-                Err(error) => return Err(error),
+            let filed = file(database, writes, room).await.map_err(from_exception);
+            let is_full = filed.as_ref().is_err_and(|error| error.code() == Code::StorageFull);
+            if !(is_full && room == Room::Enough && matches!(writes, [Write { head: None, .. }])) {
+                let filed = filed?;
+                self.appender.set(filed.appender.or(self.appender.take()));
+                return Ok(filed.applied);
             }
+            room = Room::None;
+            // Other tabs do not notice the deletion until there is room for a new roster.
+            self.file_when_quiet();
         }
     }
 
@@ -162,20 +156,15 @@ impl Worker {
     }
 }
 
-fn is_deletion(writes: &[&Write]) -> bool {
-    matches!(writes, [Write { head: None, .. }])
-}
-
 async fn wait_and_file(worker: Weak<Worker>) {
-    let (done, filed) = oneshot::channel();
-    loop {
+    let filing = loop {
         platform().sleep(QUIET_MS).await;
         let Some(worker) = worker.upgrade() else { return };
         if worker.quiet.replace(Some(true)) == Some(true) {
             worker.quiet.set(None);
-            break worker.write(None, done);
+            break worker.ask(Job::File);
         }
-    }
+    };
     // After a failure, the inbox waits for the next reader or writer.
-    let _ = filed.await;
+    let _ = filing.await;
 }
