@@ -1,9 +1,8 @@
 use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::collections::{BinaryHeap, VecDeque};
 use std::ops::Range;
 use std::rc::Rc;
 
-use fnv::FnvHashMap;
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
 
@@ -12,31 +11,72 @@ use crate::Result;
 
 /// Storage that lasts as long as any of its clones.
 #[derive(Clone, Default)]
-pub struct MemoryStorage(Rc<RefCell<FnvHashMap<String, Log>>>);
+pub struct MemoryStorage(Rc<RefCell<Logs>>);
+
+/// In order of name, and boxed so that an insertion moves little. A `BTreeMap` would be a larger download.
+#[derive(Default)]
+#[expect(clippy::vec_box)]
+struct Logs(Vec<Box<Log>>);
 
 struct Log {
+    name: String,
     head: Head,
     /// From `head.first` on.
     rows: VecDeque<Vec<u8>>,
 }
 
-impl MemoryStorage {
-    fn apply(&self, write: &Write) -> bool {
-        let mut logs = self.0.borrow_mut();
-        let log = logs.get_mut(&write.log);
-        if log.as_ref().map(|log| log.head.end) != write.expect {
+impl Logs {
+    /// Where the log is, or else where it would go.
+    fn place_of(&self, name: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|log| log.name.as_str().cmp(name))
+    }
+
+    fn get(&self, name: &str) -> Option<&Log> {
+        self.place_of(name).ok().map(|place| &*self.0[place])
+    }
+
+    fn apply(&mut self, write: &Write) -> bool {
+        let place = self.place_of(&write.log);
+        if place.ok().map(|place| self.0[place].head.end) != write.expect {
             return false;
         }
-        match (log, write.head.clone()) {
-            (Some(log), Some(head)) => {
+        match (place, write.head.clone()) {
+            (Ok(place), Some(head)) => {
+                let log = &mut self.0[place];
                 log.rows.drain(..write.discard.len().min(log.rows.len()));
                 log.rows.extend(write.rows.iter().cloned());
                 log.head = head;
             }
-            (None, Some(head)) => drop(logs.insert(write.log.clone(), Log { head, rows: write.rows.clone().into() })),
-            (_, None) => drop(logs.remove(&write.log)),
+            (Err(place), Some(head)) => {
+                self.0.insert(place, Box::new(Log { name: write.log.clone(), head, rows: write.rows.clone().into() }))
+            }
+            (Ok(place), None) => drop(self.0.remove(place)),
+            (Err(_), None) => {}
         }
         true
+    }
+
+    fn list(&self, listing: &Listing) -> Vec<(String, Head)> {
+        let entry = |log: &Log| (log.name.clone(), log.head.clone());
+        match listing {
+            Listing::Prefix(prefix) => {
+                let (Ok(start) | Err(start)) = self.place_of(prefix);
+                self.0[start..].iter().take_while(|log| log.name.starts_with(prefix)).map(|log| entry(log)).collect()
+            }
+            Listing::Recent { before, limit } => {
+                let is_below = |log: &Log| {
+                    before
+                        .as_ref()
+                        .is_none_or(|Cursor { updated, name }| (log.head.updated, &log.name) < (*updated, name))
+                };
+                let below = self.0.iter().enumerate().filter(|(_, log)| is_below(log));
+                let mut keys: BinaryHeap<_> = below.map(|(place, log)| (log.head.updated, place)).collect();
+                std::iter::from_fn(|| keys.pop())
+                    .take(*limit as usize)
+                    .map(|(_, place)| entry(&self.0[place]))
+                    .collect()
+            }
+        }
     }
 }
 
@@ -54,25 +94,10 @@ impl Storage for MemoryStorage {
     }
 
     fn write(&self, write: Rc<Write>) -> LocalBoxFuture<'_, Result<bool>> {
-        ready(Ok(self.apply(&write))).boxed_local()
+        ready(Ok(self.0.borrow_mut().apply(&write))).boxed_local()
     }
 
     fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(String, Head)>>> {
-        let logs = self.0.borrow();
-        let all = logs.iter().map(|(name, log)| (name, &log.head));
-        let owned = |(name, head): (&String, &Head)| (name.clone(), head.clone());
-        let found = match listing {
-            Listing::Prefix(prefix) => all.filter(|(name, _)| name.starts_with(prefix)).map(owned).collect(),
-            Listing::Recent { before, limit } => {
-                let below = |key| before.as_ref().is_none_or(|Cursor { updated, name }| key < (*updated, name));
-                let mut keys: std::collections::BinaryHeap<_> =
-                    all.map(|(name, head)| (head.updated, name)).filter(|key| below(*key)).collect();
-                std::iter::from_fn(|| keys.pop())
-                    .take(*limit as usize)
-                    .map(|(_, name)| owned((name, &logs[name].head)))
-                    .collect()
-            }
-        };
-        ready(Ok(found)).boxed_local()
+        ready(Ok(self.0.borrow().list(listing))).boxed_local()
     }
 }
