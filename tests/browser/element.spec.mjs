@@ -186,7 +186,10 @@ test("an idle widget leaves the page its back/forward cache, and catches up", as
   });
   const page = await browser.newPage();
   await ask(await visit(page, front.url), "Hi", "Re: Hi");
-  await page.evaluate(() => {
+  await page.evaluate(async () => {
+    // It is idle once its database is.
+    const { untilFiled } = await import("/tests/helpers/indexeddb.mjs");
+    for (const { name } of await indexedDB.databases()) await untilFiled(name);
     const log = document.querySelector("threadkeep-chat").shadowRoot.querySelector('[role="log"]');
     addEventListener("pageshow", ({ persisted }) => {
       const before = log.textContent;

@@ -3,7 +3,7 @@ import { loadCases, runCases, topicsOf } from "../conformance/core.mjs";
 import { collect, gate, mark, thread } from "../conformance/helper.mjs";
 import { FOUND, openFixture } from "./fixture-graph.mjs";
 import { chat, pipeline } from "./graphs.mjs";
-import { dumpDatabase, holdTimers, parseFixture, restoreDatabase, result } from "./indexeddb.mjs";
+import { dumpDatabase, holdTimers, parseFixture, restoreDatabase, result, untilFiled } from "./indexeddb.mjs";
 import { richValues } from "./rich-values.mjs";
 
 /** Rich values do not survive the trip to the driver, so they are compared as stored. */
@@ -214,7 +214,7 @@ export const checks = {
     await restoreDatabase(`${DATABASE}reader`, 2, left);
     const reader = chat(lib, new lib.IndexedDBSaver({ name: "reader" }));
     const { values } = await reader.getState(thread());
-    for (const name of ["writer", "reader"]) while ((await dumpDatabase(DATABASE + name)).inbox.length > 1);
+    for (const name of ["writer", "reader"]) await untilFiled(DATABASE + name);
     const again = await Promise.all([graph, reader].map((each) => each.getState(thread())));
     return [
       [left.inbox.length, contents(values), ...again.map(({ values }) => contents(values))],

@@ -23,6 +23,10 @@ export async function dumpDatabase(name) {
   return Object.fromEntries(await Promise.all([...transaction.objectStoreNames].map(dump)));
 }
 
+export async function untilFiled(name) {
+  while ((await dumpDatabase(name)).inbox.length > 1);
+}
+
 export async function restoreDatabase(name, version, stores) {
   const request = indexedDB.open(name, version);
   request.onupgradeneeded = () => {

@@ -2,7 +2,7 @@
 
 use fnv::FnvHashMap;
 use js_sys::Uint8Array;
-use web_sys::{IdbDatabase, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransaction, IdbTransactionMode};
+use web_sys::{IdbDatabase, IdbObjectStore, IdbRequest, IdbTransaction, IdbTransactionMode};
 
 use super::append::Appender;
 use super::inbox::{Asked, Inbox};
@@ -141,9 +141,11 @@ impl Filing {
             return Ok(None);
         }
         names.extend(inbox.roster.iter().filter(|name| is_as_enrolled(name)).take(MAX_IDLE_LOGS).cloned());
+        self.inbox.clear()?;
         let added = self.inbox.put(&list(&names, |name| (**name).into()))?;
-        if let Some(last) = &inbox.last {
-            self.inbox.delete(&IdbKeyRange::upper_bound(last)?.into())?;
+        // An empty roster has done its job by using up a number.
+        if names.is_empty() {
+            self.inbox.clear()?;
         }
         Ok(Some((added, names)))
     }

@@ -26,8 +26,6 @@ pub fn write_entry(after: f64, writes: &[&Write]) -> JsValue {
 
 #[derive(Default)]
 pub struct Inbox {
-    /// The number of the last record.
-    pub last: Option<JsValue>,
     pub roster: Vec<Name>,
     /// For each entry, its number and the logs that it adds to.
     pub entries: Vec<(JsValue, Vec<Name>)>,
@@ -70,11 +68,14 @@ impl Asked {
         let [numbers, records] = &self.0;
         let records: Array = answer(records).await?.unchecked_into();
         let mut inbox = Inbox::default();
-        for (number, record) in numbers.result()?.unchecked_into::<Array>().iter().zip(records) {
-            if inbox.take_in(&number, &record).is_none() {
-                inbox.unfiled.values_mut().for_each(|unfiled| unfiled.is_in_doubt = true);
+        let numbers: Array = numbers.result()?.unchecked_into();
+        for place in 0..records.length() {
+            let parts = records.get(place).dyn_ref().map(Array::to_vec).unwrap_or_default();
+            if place == 0 && parts.first().and_then(JsValue::as_f64).is_none() {
+                parts.iter().filter_map(JsValue::as_string).for_each(|log| inbox.enrol(log.into()));
+            } else if inbox.take_in(numbers.get(place), &parts).is_none() {
+                inbox.doubt_all();
             }
-            inbox.last = Some(number);
         }
         Ok(inbox)
     }
@@ -90,20 +91,20 @@ impl Inbox {
         !self.entries.is_empty()
     }
 
-    /// `None` if the record is damaged.
-    fn take_in(&mut self, number: &JsValue, record: &JsValue) -> Option<()> {
-        let parts = record.dyn_ref().map(Array::to_vec).unwrap_or_default();
-        let after = parts.first().and_then(JsValue::as_f64);
-        if self.last.is_none() && after.is_none() {
-            parts.iter().filter_map(JsValue::as_string).for_each(|log| self.enrol(log.into()));
-            return Some(());
-        }
-        self.entries.push((number.clone(), Vec::new()));
-        let missed = number.as_f64()? - after? - 1.0;
+    /// `None` if the entry is damaged.
+    fn take_in(&mut self, number: JsValue, parts: &[JsValue]) -> Option<()> {
+        let previous = number.as_f64()? - 1.0;
+        self.entries.push((number, Vec::new()));
+        let (after, writes) = parts.split_first()?;
+        let missed = previous - after.as_f64()?;
         if missed != 0.0 {
             return (missed > 0.0).then_some(());
         }
-        parts[1..].chunks(2).try_for_each(|part| self.take_in_write(part))
+        writes.chunks(2).try_for_each(|part| self.take_in_write(part))
+    }
+
+    fn doubt_all(&mut self) {
+        self.unfiled.values_mut().for_each(|unfiled| unfiled.is_in_doubt = true);
     }
 
     fn enrol(&mut self, log: Name) {
@@ -116,7 +117,7 @@ impl Inbox {
         let log = Name::from(log_of(head)?);
         if !self.unfiled.contains_key(&log) {
             // If it is the roster that is damaged, and not this name, the write is sound.
-            self.unfiled.values_mut().for_each(|unfiled| unfiled.is_in_doubt = true);
+            self.doubt_all();
             self.enrol(log.clone());
         }
         let unfiled = self.unfiled.get_mut(&log)?;

@@ -19,7 +19,7 @@ use crate::{Code, Result};
 /// Keeps a transaction short enough to show that the database is alive.
 const MAX_BATCH: usize = 500;
 /// The inbox is filed once nothing has been added for this long.
-const QUIET_MS: u32 = 100;
+const QUIET_MS: u32 = 400;
 
 pub type Outcome = oneshot::Receiver<Result<Answer>>;
 
