@@ -25,6 +25,7 @@ const MAX_POLL_MS: u32 = 100;
 impl Saver {
     /// Renews this saver's lease on the thread until the result is dropped.
     pub(super) fn keep_renewing(&self, thread: &Name) -> Rc<dyn Any> {
+        not_in_widget!();
         let (held, mut released) = oneshot::channel::<()>();
         let (saver, thread) = (self.clone(), thread.clone());
         let renewals = async move {
@@ -51,6 +52,7 @@ impl Saver {
 
     /// Waits until the lease in `seen` runs out, which gives true, or until the log moves on.
     pub(super) async fn has_lapsed(&self, thread: &str, seen: &Head, is_outside: bool) -> Result<bool> {
+        not_in_widget!();
         if self.platform().now().saturating_sub(seen.updated) > LONG_DEAD_MS {
             return Ok(true);
         }
