@@ -26,6 +26,8 @@ pub struct Answer {
     pub rows: Vec<Vec<u8>>,
     pub is_applied: bool,
     pub listed: Vec<(String, Head)>,
+    /// The inbox had entries, which a listing does not show.
+    pub needs_filing: bool,
 }
 
 impl Job {

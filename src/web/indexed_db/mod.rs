@@ -9,6 +9,7 @@ mod filing;
 mod inbox;
 mod job;
 mod layout;
+mod listing;
 mod patience;
 mod reading;
 mod request;
@@ -25,8 +26,8 @@ use self::job::{Answer, Job, Read};
 use self::patience::Patience;
 use self::worker::Worker;
 use super::platform::on_page;
-use crate::Result;
 use crate::journal::{Head, Listing, Storage, Write};
+use crate::{Code, Result};
 
 pub struct IndexedDb {
     name: String,
@@ -74,6 +75,17 @@ impl Storage for IndexedDb {
     }
 
     fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(String, Head)>>> {
-        Box::pin(async move { Ok(self.ask(Job::List(listing.clone())).await?.listed) })
+        Box::pin(async move {
+            let first = self.ask(Job::List(listing.clone())).await?;
+            if !first.needs_filing {
+                return Ok(first.listed);
+            }
+            match self.ask(Job::File).await {
+                // Every log is still there, as it was last filed.
+                Err(error) if error.code() == Code::StorageFull => Ok(first.listed),
+                Err(error) => Err(error),
+                Ok(_) => Ok(self.ask(Job::List(listing.clone())).await?.listed),
+            }
+        })
     }
 }

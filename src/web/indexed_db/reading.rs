@@ -1,15 +1,13 @@
 //! Reading logs, with what waits for them in the inbox. It stores nothing, so it works on a full disk.
 
 use js_sys::Array;
-use rexie::{Direction, KeyRange, Rexie, TransactionMode};
 use wasm_bindgen::prelude::*;
 use web_sys::{IdbDatabase, IdbRequest, IdbTransaction};
 
 use super::inbox::{Asked, Inbox};
 use super::job::{Answer, Read};
-use super::layout::{BY_UPDATE, HEADS, INBOX, ROWS, found_head, log_of, read_bytes, read_head, read_run, row_keys};
+use super::layout::{HEADS, INBOX, ROWS, found_head, read_bytes, read_run, row_keys};
 use super::request::Attempt;
-use crate::journal::Listing;
 
 /// Also says whether the inbox needs filing.
 pub async fn read(database: &IdbDatabase, reads: &[&Read]) -> Attempt<(Vec<Answer>, bool)> {
@@ -61,33 +59,4 @@ impl Read {
         let wanted = (first..u32::MAX).zip(run).filter(|(number, _)| self.rows.contains(number));
         picked.extend(wanted.map(|(_, row)| read_bytes(row)));
     }
-}
-
-/// Lists the filed heads.
-pub async fn list(database: &Rexie, listing: &Listing) -> rexie::Result<Answer> {
-    let heads = database.transaction(&[HEADS], TransactionMode::ReadOnly)?.store(HEADS)?;
-    let found = match listing {
-        Listing::Recent { limit: 0, .. } => Vec::new(),
-        Listing::Recent { before, limit } => {
-            let before = before.as_ref().map(|before| tuple![before.updated as f64, &before.name]);
-            let range = before.map(|key| KeyRange::upper_bound(&key, Some(true))).transpose()?;
-            let found = heads.index(BY_UPDATE)?.scan(range, Some(*limit), None, Some(Direction::Prev)).await?;
-            found.into_iter().map(|(_, head)| head).collect()
-        }
-        Listing::Prefix(prefix) => {
-            // An array sorts after every string.
-            let end = after_prefix(prefix).map_or_else(|| tuple![], JsValue::from);
-            heads.get_all(Some(KeyRange::bound(&prefix.into(), &end, None, Some(true))?), None).await?
-        }
-    };
-    let listed = found.iter().map(|head| (log_of(head).unwrap_or_default(), read_head(head))).collect();
-    Ok(Answer { listed, ..Answer::default() })
-}
-
-/// The first string that sorts after all that start with `prefix`.
-fn after_prefix(prefix: &str) -> Option<String> {
-    let mut bound = prefix.to_owned();
-    let last = bound.pop()?;
-    bound.push(char::from_u32(u32::from(last) + 1)?);
-    Some(bound)
 }

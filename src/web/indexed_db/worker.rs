@@ -11,7 +11,8 @@ use super::append::Appender;
 use super::connection::{Connection, from_exception, from_rexie};
 use super::filing::{Room, file};
 use super::job::{Answer, Job};
-use super::reading::{list, read};
+use super::listing::list;
+use super::reading::read;
 use crate::journal::Write;
 use crate::web::platform;
 use crate::{Code, Result};
@@ -25,7 +26,7 @@ pub type Outcome = oneshot::Receiver<Result<Answer>>;
 
 pub struct Worker {
     name: String,
-    connection: Cell<Option<Connection>>,
+    connection: Cell<Option<Rc<Connection>>>,
     waiting: RefCell<Vec<Asked>>,
     is_working: Cell<bool>,
     appender: Cell<Option<Appender>>,
@@ -57,15 +58,26 @@ impl Worker {
     async fn work(self: Rc<Self>) {
         let connection = match self.connection.take() {
             Some(connection) => Ok(connection),
-            None => Connection::open(&self.name).await,
+            None => Connection::open(&self.name).await.map(Rc::new),
         };
         let mut alone = Vec::new();
         while let Some(mut batch) = alone.pop().map(|asked| vec![asked]).or_else(|| self.next_batch()) {
             // A write whose caller has been told of a failure must not land long afterwards.
             batch.retain(|asked| !asked.done.is_canceled());
-            let answers = match &connection {
-                Ok(connection) => self.perform(connection, &batch).await,
-                Err(error) => Err(error.clone()),
+            let answers = match (&connection, batch.first()) {
+                (_, None) => continue,
+                (Err(error), _) => Err(error.clone()),
+                // It takes a round trip for each log, which the other jobs need not wait for.
+                (Ok(connection), Some(Asked { job: Job::List(listing), .. })) => {
+                    let (connection, listing, done) = (connection.clone(), listing.clone(), batch.remove(0).done);
+                    let listed = async move { list(connection.rexie(), &listing).await.map_err(from_rexie) };
+                    platform().spawn(listed.map(|listed| drop(done.send(listed))).boxed_local());
+                    continue;
+                }
+                (Ok(connection), Some(Asked { job: Job::Read(_), .. })) => {
+                    self.read(&connection.database, &batch).await
+                }
+                (Ok(connection), Some(_)) => self.write(&connection.database, &batch).await,
             };
             match answers {
                 // A write that does not fit must not fail the others.
@@ -99,26 +111,20 @@ impl Worker {
         (!batch.is_empty()).then_some(batch)
     }
 
-    async fn perform(self: &Rc<Self>, connection: &Connection, batch: &[Asked]) -> Result<Vec<Answer>> {
-        let Some(Asked { job, .. }) = batch.first() else { return Ok(Vec::new()) };
-        if let Job::Read(_) = job {
-            let reads: Vec<_> = batch.iter().filter_map(|asked| asked.job.as_read()).collect();
-            let (answers, needs_filing) = read(&connection.database, &reads).await.map_err(from_exception)?;
-            // The tab that wrote to it may have gone.
-            if needs_filing && self.quiet.get().is_none() {
-                self.file_when_quiet();
-            }
-            return Ok(answers);
+    async fn read(self: &Rc<Self>, database: &IdbDatabase, batch: &[Asked]) -> Result<Vec<Answer>> {
+        let reads: Vec<_> = batch.iter().filter_map(|asked| asked.job.as_read()).collect();
+        let (answers, needs_filing) = read(database, &reads).await.map_err(from_exception)?;
+        // The tab that wrote to it may have gone.
+        if needs_filing && self.quiet.get().is_none() {
+            self.file_when_quiet();
         }
+        Ok(answers)
+    }
+
+    async fn write(self: &Rc<Self>, database: &IdbDatabase, batch: &[Asked]) -> Result<Vec<Answer>> {
         let writes: Vec<_> = batch.iter().filter_map(|asked| asked.job.as_write()).collect();
-        match (job, self.commit(&connection.database, &writes).await) {
-            (Job::List(_), Err(error)) if error.code() != Code::StorageFull => Err(error),
-            // Only filed heads are in the index. On a full disk, every log is still listed, as it was last filed.
-            (Job::List(listing), _) => Ok(vec![list(connection.rexie(), listing).await.map_err(from_rexie)?]),
-            (_, applied) => {
-                Ok(applied?.into_iter().map(|is_applied| Answer { is_applied, ..Answer::default() }).collect())
-            }
-        }
+        let applied = self.commit(database, &writes).await?;
+        Ok(applied.into_iter().map(|is_applied| Answer { is_applied, ..Answer::default() }).collect())
     }
 
     /// Says of each write whether it was applied. With none, it files the inbox.
