@@ -86,7 +86,7 @@ impl Saver {
 
     pub(super) fn receive(&self, thread: &str, notice: Notice) {
         if notice == Notice::Ping(self.id()) {
-            let is_writing = self.0.queues.progress(thread).is_some();
+            let is_writing = self.0.queues.want(thread);
             self.post(thread, if is_writing { Notice::Writing(self.id()) } else { Notice::NotWriting(self.id()) });
         }
         let listeners = self.0.listeners.borrow().clone();

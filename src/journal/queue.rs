@@ -19,6 +19,8 @@ struct Queue {
     issued: u64,
     /// Rises whenever the writer at the front shows that it is getting somewhere.
     progress: u64,
+    /// Another saver is waiting for the thread.
+    is_wanted: bool,
 }
 
 /// A place in a queue, given up when dropped.
@@ -42,6 +44,11 @@ impl Queues {
         self.0.borrow().get(thread).map(|queue| queue.progress)
     }
 
+    /// Notes that another saver is waiting, and says whether this one is writing.
+    pub fn want(&self, thread: &str) -> bool {
+        self.0.borrow_mut().get_mut(thread).map(|queue| queue.is_wanted = true).is_some()
+    }
+
     pub fn advance(&self, thread: &str) {
         if let Some(queue) = self.0.borrow_mut().get_mut(thread) {
             queue.progress += 1;
@@ -50,6 +57,11 @@ impl Queues {
 }
 
 impl Ticket {
+    /// Whether another saver has asked for the thread since this was last called.
+    pub fn is_wanted(&self) -> bool {
+        self.queues.0.borrow_mut().get_mut(&self.thread).is_some_and(|queue| std::mem::take(&mut queue.is_wanted))
+    }
+
     pub async fn turn(&self) {
         poll_fn(|context| {
             let mut queues = self.queues.0.borrow_mut();

@@ -41,8 +41,8 @@ impl Saver {
         if tail.summary.checkpoints / 2 >= keep.get() && has_grown {
             let writer = Writer::new(self, thread, Some(tail));
             // A failure leaves the log as it was, and the next run tries again.
-            if self.prune(&writer, keep).await.is_ok() {
-                let _ = writer.close().await;
+            if self.prune(&writer, keep).await.is_ok() && writer.close().await.is_ok() {
+                writer.tail().into_iter().for_each(|tail| self.0.cache.keep(thread, tail));
             }
         }
     }

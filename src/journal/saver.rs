@@ -17,6 +17,8 @@ use crate::{Code, Error, Result};
 
 /// How long a writer that might be inside the running task waits for a sign of progress.
 pub(super) const STALL_LIMIT_MS: u32 = 20_000;
+/// How long a saver leaves a thread alone after a run, if another was waiting for it.
+const GIVE_WAY_MS: u32 = 50;
 
 pub(super) fn stalled(thread: &str) -> Error {
     fail!(
@@ -183,6 +185,10 @@ impl Saver {
             let writer = access.abort.guard(self.open_writer(thread, &mut lease, access.is_outside)).await?;
             let result = work(writer.clone()).await;
             if self.finish(writer, &mut lease).await? {
+                // The next run here would always be quicker to claim than one that must first read.
+                if let Some(ticket) = lease.ticket.take_if(|ticket| ticket.is_wanted()) {
+                    self.platform().spawn(self.platform().sleep(GIVE_WAY_MS).map(|()| drop(ticket)).boxed_local());
+                }
                 return result;
             }
         }

@@ -152,7 +152,7 @@ impl<'a> Execution<'a> {
     }
 
     async fn take_in(&mut self, update: &Value) -> Result<()> {
-        let output = self.graph.program.accept(update).await?;
+        let output = self.scope.accept(&*self.graph.program, update).await?;
         self.now.state = self.now.state.after(&mut output.writes.iter(), &*self.graph.program)?;
         self.recorder.iter_mut().for_each(|recorder| recorder.mark_written(&output.writes));
         self.now.agenda.add(output.next);

@@ -3,11 +3,12 @@ use std::rc::Rc;
 
 use fnv::FnvHashMap;
 
-use super::{Address, Durability, Event, Sink};
-use crate::graph::Shape;
+use super::{Address, Durability, Event, Output, Program, Sink};
+use crate::Result;
+use crate::graph::{Fold, Shape};
 use crate::journal::{CheckpointId, Patch, Writer};
 use crate::platform::Platform;
-use crate::state::Name;
+use crate::state::{Name, Value};
 use crate::store::Store;
 
 /// What the tasks of one run share.
@@ -27,6 +28,19 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// Reads an update from outside the graph. Until the thread is claimed, the call may have to start
+    /// again with the same update, so a reducer that could change it gets a copy.
+    pub async fn accept(&self, program: &dyn Program, update: &Value) -> Result<Output> {
+        let mut output = program.accept(update).await?;
+        let may_restart = self.writer.as_ref().is_some_and(|writer| !writer.is_claimed());
+        for write in &mut output.writes {
+            if may_restart && self.shape.channels()[write.channel].1 == Fold::Impure {
+                write.value = program.duplicate(&write.value)?;
+            }
+        }
+        Ok(output)
+    }
+
     pub fn emit(&self, event: impl FnOnce() -> Event) {
         if let Some(sink) = &self.sink {
             sink(&self.namespace, event());

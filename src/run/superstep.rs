@@ -81,7 +81,7 @@ impl Step<'_> {
 
     async fn attempt(&self, due: &Due, runtime: &Runtime, routed: &mut Routed) -> Result<Output> {
         let mut output = match (&due.argument, due.node) {
-            (Some(input), Shape::START) => self.program.accept(input).await?,
+            (Some(input), Shape::START) => self.scope.accept(self.program, input).await?,
             (None, Shape::START) => Output::default(),
             (Some(argument), node) => self.program.call(node, TaskInput::Sent(argument), runtime).await?,
             (None, node) => self.program.call(node, TaskInput::State(self.now.state.slots()), runtime).await?,

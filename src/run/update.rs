@@ -79,7 +79,7 @@ impl Execution<'_> {
         let node = author(shape, &agenda.ran, as_node, update.is_some())?;
         if let Some(node) = node {
             if let Some(update) = update {
-                output = program.accept(update).await?;
+                output = self.scope.accept(program, update).await?;
             }
             state = state.after(&mut output.writes.iter(), program)?;
             let step = Step { program, scope: &self.scope, now: &self.now, has_failed: false.into() };

@@ -1,6 +1,6 @@
 // Checks that need one page and nothing from the driver, so that any browser can run them.
 import { loadCases, runCases, topicsOf } from "../conformance/core.mjs";
-import { collect, gate, mark, thread } from "../conformance/helper.mjs";
+import { collect, gate, line, mark, thread } from "../conformance/helper.mjs";
 import { FOUND, openFixture } from "./fixture-graph.mjs";
 import { chat, pipeline } from "./graphs.mjs";
 import { dumpDatabase, holdTimers, parseFixture, restoreDatabase, result, untilFiled } from "./indexeddb.mjs";
@@ -241,6 +241,28 @@ export const checks = {
     }
     BroadcastChannel.prototype.postMessage = postMessage;
     return [seen, ["ran,ran", "ran,ran,ran", "ran,ran,ran,yes", "ran"]];
+  },
+
+  async "a run that starts again gives its reducers the input as it was"(lib) {
+    const { postMessage } = BroadcastChannel.prototype;
+    BroadcastChannel.prototype.postMessage = () => {};
+    const prepend = (all, more) => more.unshift(...all) && more;
+    const State = lib.Annotation.Root({ log: lib.Annotation({ reducer: prepend, default: () => [] }) });
+    const open = () =>
+      line(lib, State, { idle: () => ({}) }).compile({ checkpointer: new lib.IndexedDBSaver({ name: "again" }) });
+    const [mine, other, seen] = [open(), open(), []];
+    for (const write of [
+      () => mine.invoke({ log: ["new"] }, thread()),
+      () => mine.invoke(new lib.Command({ update: { log: ["new"] } }), thread()),
+      () => mine.updateState(thread(), { log: ["new"] }),
+    ]) {
+      await mine.invoke({ log: ["secret"] }, thread());
+      await other.checkpointer.deleteThread("t1");
+      await write();
+      seen.push((await other.getState(thread())).values.log);
+    }
+    BroadcastChannel.prototype.postMessage = postMessage;
+    return [seen, Array(3).fill(["new"])];
   },
 
   async "pruning and deleting free the rows"(lib) {

@@ -104,6 +104,34 @@ fn a_slow_run_in_a_live_tab_is_waited_for() {
 }
 
 #[test]
+fn a_tab_that_runs_turn_after_turn_gives_way() {
+    let site = Site::new(true);
+    let (busy, other) = (site.open(), site.open());
+    let turns = async {
+        for _ in 0..50 {
+            busy.turn("t", "busy", 200).await.unwrap();
+        }
+    };
+    let between = async {
+        site.world.platform().sleep(300).await;
+        other.turn("t", "other", 0).await
+    };
+    let log = site.world.run(join(turns, between)).1.unwrap();
+    assert_eq!(log, Json::from(["busy", "ok", "busy", "ok", "other", "ok"]));
+}
+
+#[test]
+fn a_turn_that_follows_one_of_its_own_reads_nothing_though_it_was_pruned() {
+    let site = Site::new(true);
+    let page = site.open_with("reply", Retention { keep_checkpoints: NonZeroU32::new(3), ..Retention::default() });
+    for turn in 0..20 {
+        site.say(&page, "t", &noise(turn)).unwrap();
+    }
+    assert_eq!(site.origin.rows_read.get(), 0);
+    assert!(site.world.run(history(&page.graph, "t")).unwrap().len() < 30);
+}
+
+#[test]
 fn a_frozen_tab_is_taken_over_and_cannot_write_when_it_thaws() {
     for has_locks in [true, false] {
         let site = Site::new(has_locks);

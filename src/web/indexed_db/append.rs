@@ -33,15 +33,23 @@ pub struct Appender {
     bytes: usize,
 }
 
+pub enum Appended {
+    /// Every write is applied.
+    All(Appender),
+    /// The writes need filing.
+    Nothing,
+    /// The same, because another connection wrote before this one's first entry.
+    Crowded,
+}
+
 impl Appender {
     pub fn after(roster: f64, ends: FnvHashMap<Name, Position>) -> Self {
         Self { last: roster, ends, entries: 0, bytes: 0 }
     }
 
-    /// Applies all the writes, or else gives `None`, and they need filing.
-    pub async fn append(mut self, database: &IdbDatabase, writes: &[&Write]) -> Attempt<Option<Self>> {
+    pub async fn append(mut self, database: &IdbDatabase, writes: &[&Write]) -> Attempt<Appended> {
         if self.entries == MAX_ENTRIES || writes.iter().any(|write| self.admit(write).is_none()) {
-            return Ok(None);
+            return Ok(Appended::Nothing);
         }
         let transaction = database.transaction_with_str_and_mode(INBOX, IdbTransactionMode::Readwrite)?;
         let added = transaction.object_store(INBOX)?.put(&write_entry(self.last, writes))?;
@@ -49,7 +57,11 @@ impl Appender {
         let _ = transaction.unchecked_ref::<Transaction>().commit();
         completion(&transaction).await?;
         (self.last, self.entries) = (self.last + 1.0, self.entries + 1);
-        Ok((answer(&added).await?.as_f64() == Some(self.last)).then_some(self))
+        Ok(match answer(&added).await?.as_f64() {
+            Some(number) if number == self.last => Appended::All(self),
+            _ if self.entries == 1 => Appended::Crowded,
+            _ => Appended::Nothing,
+        })
     }
 
     fn admit(&mut self, write: &Write) -> Option<()> {

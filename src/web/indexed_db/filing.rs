@@ -16,10 +16,12 @@ use crate::web::bridge::list;
 const MAX_IDLE_LOGS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Room {
-    Enough,
-    /// The disk is full and the writes are deletions, which must work without storing a byte.
-    None,
+pub enum Manner {
+    Usual,
+    /// No log joins the roster, so connections that take turns do not void each other's entries.
+    Crowded,
+    /// The disk is full and the write is a deletion, which must work without storing a byte.
+    Frugal,
 }
 
 pub struct Filed {
@@ -28,7 +30,7 @@ pub struct Filed {
     pub appender: Option<Appender>,
 }
 
-pub async fn file(database: &IdbDatabase, writes: &[&Write], room: Room) -> Attempt<Filed> {
+pub async fn file(database: &IdbDatabase, writes: &[&Write], manner: Manner) -> Attempt<Filed> {
     let transaction =
         database.transaction_with_str_sequence_and_mode(&tuple![HEADS, ROWS, INBOX], IdbTransactionMode::Readwrite)?;
     let mut filing = Filing {
@@ -38,7 +40,7 @@ pub async fn file(database: &IdbDatabase, writes: &[&Write], room: Room) -> Atte
         logs: FnvHashMap::default(),
     };
     // Without the abort, the requests sent so far would be committed.
-    let (applied, roster) = filing.send(&transaction, writes, room).await.inspect_err(|_| _ = transaction.abort())?;
+    let (applied, roster) = filing.send(&transaction, writes, manner).await.inspect_err(|_| _ = transaction.abort())?;
     // There is no `commit()` here: Firefox would then keep a head though its row had failed to fit.
     completion(&transaction).await?;
     let appender = roster.and_then(|(added, logs)| {
@@ -70,14 +72,14 @@ impl Filing {
         &mut self,
         transaction: &IdbTransaction,
         writes: &[&Write],
-        room: Room,
+        manner: Manner,
     ) -> Attempt<(Vec<bool>, Option<Roster>)> {
         let asked = Asked::within(transaction)?;
         self.load(&writes.iter().map(|write| Name::from(&*write.log)).collect::<Vec<_>>()).await?;
         let inbox = asked.inbox().await?;
         self.load(&inbox.roster).await?;
 
-        inbox.roster.iter().try_for_each(|name| self.take_over(name, &inbox, room))?;
+        inbox.roster.iter().try_for_each(|name| self.take_over(name, &inbox, manner))?;
         let applied = writes.iter().map(|write| self.apply(write)).collect::<Attempt<_>>()?;
         for (name, Log { head, .. }) in self.logs.iter().filter(|(_, log)| log.is_changed) {
             match head {
@@ -85,9 +87,9 @@ impl Filing {
                 None => self.heads.delete(&(**name).into())?,
             };
         }
-        let roster = match room {
-            Room::Enough => self.renew_roster(&inbox)?,
-            Room::None => self.drop_void_entries(&inbox).map(|()| None)?,
+        let roster = match manner {
+            Manner::Frugal => self.drop_void_entries(&inbox).map(|()| None)?,
+            _ => self.renew_roster(&inbox, manner)?,
         };
         Ok((applied, roster))
     }
@@ -107,11 +109,11 @@ impl Filing {
         self.logs.get(name)?.head.as_ref()
     }
 
-    fn take_over(&mut self, name: &str, inbox: &Inbox, room: Room) -> Attempt<()> {
+    fn take_over(&mut self, name: &str, inbox: &Inbox, manner: Manner) -> Attempt<()> {
         let Some((log, unfiled)) = self.logs.get_mut(name).zip(inbox.unfiled(name)) else { return Ok(()) };
         let Some(filed) = log.head.take() else { return Ok(()) };
         let first = unfiled.first_row(&filed);
-        let is_filed = room == Room::Enough;
+        let is_filed = manner != Manner::Frugal;
         *log = Log { head: Some(unfiled.head(filed)), is_changed: is_filed, is_growing: true };
         if let Some(more) = (unfiled.rows.len() as u32).checked_sub(1).filter(|_| is_filed) {
             self.rows.put_with_key(&write_run(first, &unfiled.rows), &row_key(name, first.saturating_add(more)))?;
@@ -133,9 +135,9 @@ impl Filing {
     }
 
     /// A new roster also voids what any other connection appends next, so it is made only for a reason.
-    fn renew_roster(&self, inbox: &Inbox) -> Attempt<Option<Roster>> {
-        let mut names: Vec<_> =
-            self.logs.iter().filter(|(_, log)| log.is_growing).map(|(name, _)| name.clone()).collect();
+    fn renew_roster(&self, inbox: &Inbox, manner: Manner) -> Attempt<Option<Roster>> {
+        let growing = self.logs.iter().filter(|(_, log)| log.is_growing && manner == Manner::Usual);
+        let mut names: Vec<_> = growing.map(|(name, _)| name.clone()).collect();
         let is_as_enrolled = |name: &Name| self.logs.get(name).is_some_and(|log| log.head.is_some() && !log.is_changed);
         if names.is_empty() && !inbox.needs_filing() && inbox.roster.iter().all(is_as_enrolled) {
             return Ok(None);

@@ -7,9 +7,9 @@ use futures::FutureExt;
 use futures::channel::oneshot;
 use web_sys::IdbDatabase;
 
-use super::append::Appender;
+use super::append::{Appended, Appender};
 use super::connection::{Connection, from_exception, from_rexie};
-use super::filing::{Room, file};
+use super::filing::{Manner, file};
 use super::job::{Answer, Job};
 use super::listing::list;
 use super::reading::read;
@@ -21,6 +21,8 @@ use crate::{Code, Result};
 const MAX_BATCH: usize = 500;
 /// The inbox is filed once nothing has been added for this long.
 const QUIET_MS: u32 = 400;
+/// How many commits pass the inbox by once another connection is found to be writing too.
+const CROWDED_COMMITS: u32 = 50;
 
 pub type Outcome = oneshot::Receiver<Result<Answer>>;
 
@@ -30,6 +32,7 @@ pub struct Worker {
     waiting: RefCell<Vec<Asked>>,
     is_working: Cell<bool>,
     appender: Cell<Option<Appender>>,
+    crowded: Cell<u32>,
     /// `Some` while the inbox waits for quiet, with whether it has been quiet since the last look.
     quiet: Cell<Option<bool>>,
 }
@@ -41,8 +44,8 @@ struct Asked {
 
 impl Worker {
     pub fn new(name: &str) -> Rc<Self> {
-        let (connection, waiting, is_working, appender, quiet) = Default::default();
-        Rc::new(Self { name: name.into(), connection, waiting, is_working, appender, quiet })
+        let (connection, waiting, is_working, appender, crowded, quiet) = Default::default();
+        Rc::new(Self { name: name.into(), connection, waiting, is_working, appender, crowded, quiet })
     }
 
     /// The job is done in a task of its own, because a request must never be dropped in flight.
@@ -131,24 +134,30 @@ impl Worker {
     async fn commit(self: &Rc<Self>, database: &IdbDatabase, writes: &[&Write]) -> Result<Vec<bool>> {
         if !writes.is_empty()
             && let Some(appender) = self.appender.take()
-            && let Some(next) = appender.append(database, writes).await.map_err(from_exception)?
         {
-            self.appender.set(Some(next));
-            self.file_when_quiet();
-            return Ok(vec![true; writes.len()]);
+            match appender.append(database, writes).await.map_err(from_exception)? {
+                Appended::All(next) => {
+                    self.appender.set(Some(next));
+                    self.file_when_quiet();
+                    return Ok(vec![true; writes.len()]);
+                }
+                Appended::Crowded => self.crowded.set(CROWDED_COMMITS),
+                Appended::Nothing => {}
+            }
         }
-        let mut room = Room::Enough;
+        let is_crowded = self.crowded.replace(self.crowded.get().saturating_sub(1)) > 0;
+        let mut manner = if is_crowded { Manner::Crowded } else { Manner::Usual };
         loop {
-            let filed = file(database, writes, room).await.map_err(from_exception);
+            let filed = file(database, writes, manner).await.map_err(from_exception);
             let is_full = filed.as_ref().is_err_and(|error| error.code() == Code::StorageFull);
-            if !(is_full && room == Room::Enough && matches!(writes, [Write { head: None, .. }])) {
+            if !(is_full && manner != Manner::Frugal && matches!(writes, [Write { head: None, .. }])) {
                 let filed = filed?;
                 self.appender.set(filed.appender.or(self.appender.take()));
                 return Ok(filed.applied);
             }
-            room = Room::None;
-            // Other tabs do not notice the deletion until there is room for a new roster.
-            self.file_when_quiet();
+            manner = Manner::Frugal;
+            // Other tabs notice the deletion only by a new roster, for which there may then be room.
+            platform().spawn(self.ask(Job::File).map(drop).boxed_local());
         }
     }
 
