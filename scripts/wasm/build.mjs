@@ -50,7 +50,7 @@ function optimise(module, file, passes) {
   module.dropCustomSections(/^(linking|reloc\.|producers)/);
   // Inlining, and keeping a repeated expression in a local, make the file smaller but its gzip larger.
   const forGzip = ["--one-caller-inline-max-function-size=20", "--skip-pass=local-cse"];
-  let optimised = rewrite(module, [...passes, "--low-memory-unused", ...forGzip]);
+  let optimised = rewrite(module, [...passes, "--dealign", "--low-memory-unused", ...forGzip]);
   // Each of these changes the bytes that the other goes by, so a second round finds more that is alike.
   for (let round = 0; round < 2; round++) {
     nameInSimilarOrder(optimised);
@@ -110,7 +110,7 @@ export function buildWasm() {
     features: "api,allocator",
     // Both make the code smaller, and no slower.
     llvm: ["-max-store-memcpy=2", "-inline-threshold=30"],
-    passes: ["-Os"],
+    passes: RESHAPE,
     files: { core: { file: "threadkeep-core.wasm", keeps: CORE }, whole: { file: "threadkeep.wasm" } },
   });
   build("chat", {
@@ -119,7 +119,7 @@ export function buildWasm() {
     flags: ["--cfg=widget"],
     // Smaller and slower: a struct moves with one instruction, and a value is loaded again, not kept in a local.
     llvm: ["-max-store-memcpy=1", "-enable-gvn-memdep=false", ...NO_HOISTING_FROM_LOOPS],
-    passes: [...RESHAPE, ...RESHAPE, "--dealign"],
+    passes: [...RESHAPE, ...RESHAPE],
     files: { whole: { file: "threadkeep-chat.wasm", keeps: EVERY_EXPORT } },
   });
 }
