@@ -41,6 +41,16 @@ if (process.argv[2] === "firefox") {
   for (const target of [[], [...wasm, "--all-features"], [...wasm, "--no-default-features"]])
     run("cargo", ["clippy", "--locked", "--all-targets", ...target, "--", "-D", "warnings"]);
   run("cargo", ["test", "--locked"]);
+  // A branch that is wrongly marked `not_in_widget!()` panics here.
+  const conversations = [
+    "--locked",
+    "--target-dir=target/widget",
+    "--test=native",
+    "--",
+    "conversation::",
+    "devices::",
+  ];
+  run("cargo", ["test", ...conversations], { env: { RUSTFLAGS: "--cfg widget" } });
   const files = readdirSync(join(root, "tests/node")).map((file) => join("tests/node", file));
   run(process.execPath, ["--test", "--test-reporter=spec", "--test-timeout=600000", ...files]);
   testWasm("chrome");

@@ -228,7 +228,6 @@ impl Execution<'_> {
     /// Shows the finished tasks' updates in the state, and returns the open questions.
     fn announce_pause(&mut self) -> Result<Vec<Interrupt>> {
         let mut open = Vec::new();
-
         for ending in &self.endings {
             if let Some(Ending::Paused(interrupts)) = ending
                 && !interrupts.is_empty()

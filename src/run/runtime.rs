@@ -16,7 +16,6 @@ pub struct Runtime(Rc<Task>);
 struct Task {
     scope: Rc<Scope>,
     origin: Origin,
-
     trunk: Option<Branch>,
     asked: Cell<u32>,
     subgraphs: Cell<u32>,

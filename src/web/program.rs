@@ -23,7 +23,7 @@ use crate::{Error, Result};
 
 #[wasm_bindgen]
 extern "C" {
-    /// One call's view of the user's code. See `www/api/host.ts`.
+    /// One call's view of the user's code. See `www/api/graph/host.ts`.
     #[derive(Clone)]
     pub type Host;
 

@@ -324,21 +324,12 @@ test("conversations, a cut-off turn, an outbox and a draft that were stored in f
 }) => {
   const fixture = readFileSync("tests/fixtures/format-1/widget.json", "utf8").replaceAll("ORIGIN", demo.url);
   await page.goto(`${demo.url}/demo/stats`);
+  await page.route("**/indexeddb.mjs", (route) => route.fulfill({ path: "tests/helpers/indexeddb.mjs" }));
   await page.evaluate(async (text) => {
-    const stored = JSON.parse(text, (_, value) => (value?.base64 ? Uint8Array.fromBase64(value.base64) : value));
+    const { parseFixture, restoreDatabase } = await import("/indexeddb.mjs");
+    const stored = parseFixture(text);
     Object.assign(localStorage, stored.localStorage);
-    for (const [name, stores] of Object.entries(stored.databases)) {
-      const request = indexedDB.open(name, 1);
-      request.onupgradeneeded = () => {
-        for (const [store, entries] of Object.entries(stores)) {
-          const made = request.result.createObjectStore(store);
-          if (store === "heads") made.createIndex("byUpdate", ["updated", "log"]);
-          for (const [key, value] of entries) made.put(value, key);
-        }
-      };
-      await new Promise((resolve) => request.addEventListener("success", resolve));
-      request.result.close();
-    }
+    for (const [name, stores] of Object.entries(stored.databases)) await restoreDatabase(name, 1, stores);
   }, fixture);
   // The demo's conversations expire after 30 days.
   await page.clock.setSystemTime(new Date("2027-01-05"));
