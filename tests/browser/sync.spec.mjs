@@ -73,15 +73,21 @@ test("a turn does not wait for sync", async ({ page }) => {
   await ask(page, "Thanks", /welcome/).finally(() => [demo.stop(), database.stop()]);
 });
 
-test("a request to forget that the server did not hear is refused, and outlasts a sign-out", async ({
-  page,
-  isQuiet: _,
-}) => {
+/** A storefront that has one turn on its server. `onServer` polls the count of conversations there. */
+async function withSyncedTurn(page) {
   const saver = SqliteSaver.fromConnString(":memory:");
   const front = await startStorefront({ saver });
   const onServer = () => expect.poll(async () => (await new SyncedConversations(saver).read({ id: "ana" })).length);
   await ask(await visit(page, front.url), "Hi", "Re: Hi");
   await onServer().toBe(1);
+  return { front, onServer };
+}
+
+test("a request to forget that the server did not hear is refused, and outlasts a sign-out", async ({
+  page,
+  isQuiet: _,
+}) => {
+  const { front, onServer } = await withSyncedTurn(page);
   await page.route(/action=sync/, (route) => route.abort());
   await expect(call(page, "forget")).rejects.toThrow("could not be reached");
   await call(page, "signOut");
@@ -97,11 +103,7 @@ test("a synced chat opens with one listing, and a deletion is told even with loc
   page,
   isQuiet: _,
 }) => {
-  const saver = SqliteSaver.fromConnString(":memory:");
-  const front = await startStorefront({ saver });
-  const onServer = () => expect.poll(async () => (await new SyncedConversations(saver).read({ id: "ana" })).length);
-  await ask(await visit(page, front.url), "Hi", "Re: Hi");
-  await onServer().toBe(1);
+  const { front, onServer } = await withSyncedTurn(page);
   await call(page, "close");
   await page.goto("about:blank");
 
