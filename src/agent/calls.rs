@@ -43,6 +43,16 @@ pub enum Answer {
     Told(Message),
 }
 
+/// The message, where the tools give Rust data.
+impl From<Answer> for Json {
+    fn from(answer: Answer) -> Self {
+        match answer {
+            Answer::Ran(message) => message.json().clone(),
+            Answer::Told(message) => message.into(),
+        }
+    }
+}
+
 /// An answer to each of `calls`, which `reply` made, in their order.
 pub async fn answer_calls(
     reply: &Message,
@@ -61,7 +71,7 @@ pub async fn answer_calls(
 /// Only what is saved with the message goes in, so the key survives forks and edits.
 fn key_of(reply: &Message, calls: &[ToolCall], place: usize, args: &Json, runtime: Option<&Runtime>) -> String {
     let ToolCall { id, name, .. } = &calls[place];
-    let thread = runtime.and_then(Runtime::thread).map_or("", |thread| thread);
+    let thread = runtime.map_or("", Runtime::thread);
     let task = runtime.filter(|_| reply.id().is_empty()).map(Runtime::idempotency_key).unwrap_or_default();
     let is_unique = !id.is_empty() && calls[..place].iter().all(|other| other.id != *id);
     let identity = if is_unique { id.clone() } else { place.to_string() };

@@ -15,7 +15,7 @@ pub const TOOLS: &str = "tools";
 /// A router: [`TOOLS`] if the last message makes calls, or else `END`.
 pub fn next_after_reply(state: &Json) -> &'static str {
     let last = state["messages"].items().last().and_then(Message::from_json);
-    if last.is_some_and(|reply| !reply.tool_calls().is_empty()) { TOOLS } else { END }
+    if last.is_some_and(|reply| reply.makes_calls()) { TOOLS } else { END }
 }
 
 /// A model that calls tools until it has an answer.

@@ -63,9 +63,9 @@ impl Thinker {
                 break result?;
             }
         };
-        if is_last_round && !reply.tool_calls().is_empty() {
-            let text = Some(reply.text()).filter(|text| !text.trim().is_empty());
-            reply = reply.with_tool_calls(&[]).with("content", text.as_deref().unwrap_or(OUT_OF_ROUNDS));
+        if is_last_round && reply.makes_calls() {
+            let text = Json::from(if reply.text().trim().is_empty() { OUT_OF_ROUNDS.into() } else { reply.text() });
+            reply = reply.with_tool_calls(&[]).with("content", text);
         }
         replies.push(reply.clone());
         added.push(reply);

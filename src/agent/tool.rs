@@ -5,7 +5,7 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 
-use super::{Answer, Permitted, Policy, Toolbox, answer_calls};
+use super::{Permitted, Policy, Toolbox, answer_calls};
 use crate::Result;
 use crate::llm::ToolSpec;
 use crate::run::{Runtime, Update};
@@ -77,11 +77,8 @@ impl Tools {
             .find(|message| message.role() == Role::Ai);
         let Some(reply) = reply else { return Ok(Update::new()) };
         let answers = answer_calls(&reply, &reply.tool_calls(), self, Some(runtime)).await?;
-        let to_message = |answer| match answer {
-            Answer::Ran(message) => message.json().clone(),
-            Answer::Told(message) => message.into(),
-        };
-        Ok(Update::new().set("messages", answers.into_iter().map(to_message).collect::<Json>()))
+
+        Ok(Update::new().set("messages", Json::from_iter(answers)))
     }
 }
 
@@ -98,7 +95,7 @@ impl Toolbox for Tools {
                 self.0.iter().find(|tool| tool.spec.name == call.name).expect("only calls that have a policy are run");
             let result = (tool.action)(call.args.clone(), context).await;
             let message = Message::tool(&call, result.as_deref().map_err(|error| error.message()));
-            let text = message.text() + &remark.unwrap_or_default();
+            let text = message.text().into_owned() + &remark.unwrap_or_default();
             Ok(Json::from(message.with("content", text)).into())
         })
     }

@@ -21,16 +21,18 @@ struct Cached {
 
 impl Cache {
     pub fn take(&self, thread: &str) -> Option<Tail> {
-        let mut all = self.0.borrow_mut();
-        let index = all.iter().rposition(|cached| *cached.thread == *thread)?;
-        all.remove(index).map(|cached| cached.tail)
+        self.take_if(thread, |_| true)
     }
 
     /// Takes the tail if, as far as is known, it is still the end of a thread that nobody is writing.
     pub fn take_if_free(&self, thread: &str) -> Option<Tail> {
-        let is_free = |cached: &Cached| !cached.is_outdated && cached.tail.summary.owner.is_none();
-        let is_wanted = self.0.borrow().iter().rev().any(|cached| *cached.thread == *thread && is_free(cached));
-        is_wanted.then(|| self.take(thread)).flatten()
+        self.take_if(thread, |cached| !cached.is_outdated && cached.tail.summary.owner.is_none())
+    }
+
+    fn take_if(&self, thread: &str, suits: fn(&Cached) -> bool) -> Option<Tail> {
+        let mut all = self.0.borrow_mut();
+        let index = all.iter().rposition(|cached| *cached.thread == *thread && suits(cached))?;
+        all.remove(index).map(|cached| cached.tail)
     }
 
     pub fn keep(&self, thread: &Name, tail: Tail) {

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::channel::oneshot;
+use futures::future::LocalBoxFuture;
 
 use super::reader::summary_of;
 use super::saver::{STALL_LIMIT_MS, stalled};
@@ -22,10 +23,24 @@ const LEASE_MS: u32 = 8000;
 const LONG_DEAD_MS: u64 = 60_000;
 const MAX_POLL_MS: u32 = 100;
 
+/// Only this refers to the code for leases, so a page whose storage has none does not download it.
+pub struct Leases {
+    pub(super) keep_renewing: fn(&Saver, &Name) -> Rc<dyn Any>,
+    pub(super) has_lapsed: for<'a> fn(&'a Saver, &'a str, &'a Head, bool) -> LocalBoxFuture<'a, Result<bool>>,
+}
+
+impl Default for Leases {
+    fn default() -> Self {
+        Self {
+            keep_renewing: Saver::keep_renewing,
+            has_lapsed: |saver, thread, seen, is_outside| Box::pin(saver.has_lapsed(thread, seen, is_outside)),
+        }
+    }
+}
+
 impl Saver {
     /// Renews this saver's lease on the thread until the result is dropped.
-    pub(super) fn keep_renewing(&self, thread: &Name) -> Rc<dyn Any> {
-        not_in_widget!();
+    fn keep_renewing(&self, thread: &Name) -> Rc<dyn Any> {
         let (held, mut released) = oneshot::channel::<()>();
         let (saver, thread) = (self.clone(), thread.clone());
         let renewals = async move {
@@ -51,8 +66,7 @@ impl Saver {
     }
 
     /// Waits until the lease in `seen` runs out, which gives true, or until the log moves on.
-    pub(super) async fn has_lapsed(&self, thread: &str, seen: &Head, is_outside: bool) -> Result<bool> {
-        not_in_widget!();
+    async fn has_lapsed(&self, thread: &str, seen: &Head, is_outside: bool) -> Result<bool> {
         if self.platform().now().saturating_sub(seen.updated) > LONG_DEAD_MS {
             return Ok(true);
         }

@@ -8,6 +8,7 @@ use futures::future::{LocalBoxFuture, ready};
 
 use super::{Cursor, Head, Listing, Storage, Write};
 use crate::Result;
+use crate::state::Name;
 
 /// Storage that lasts as long as any of its clones.
 #[derive(Clone, Default)]
@@ -19,16 +20,16 @@ pub struct MemoryStorage(Rc<RefCell<Logs>>);
 struct Logs(Vec<Box<Log>>);
 
 struct Log {
-    name: String,
+    name: Name,
     head: Head,
     /// From `head.first` on.
-    rows: VecDeque<Vec<u8>>,
+    rows: VecDeque<Rc<[u8]>>,
 }
 
 impl Logs {
     /// Where the log is, or else where it would go.
     fn place_of(&self, name: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|log| log.name.as_str().cmp(name))
+        self.0.binary_search_by(|log| (*log.name).cmp(name))
     }
 
     fn get(&self, name: &str) -> Option<&Log> {
@@ -40,34 +41,34 @@ impl Logs {
         if place.ok().map(|place| self.0[place].head.end) != write.expect {
             return false;
         }
-        match (place, write.head.clone()) {
-            (Ok(place), Some(head)) => {
-                let log = &mut self.0[place];
-                log.rows.drain(..write.discard.len().min(log.rows.len()));
-                log.rows.extend(write.rows.iter().cloned());
-                log.head = head;
-            }
-            (Err(place), Some(head)) => {
-                self.0.insert(place, Box::new(Log { name: write.log.clone(), head, rows: write.rows.clone().into() }))
-            }
-            (Ok(place), None) => drop(self.0.remove(place)),
-            (Err(_), None) => {}
-        }
+        let Some(head) = &write.head else {
+            drop(place.map(|place| self.0.remove(place)));
+            return true;
+        };
+        let place = place.unwrap_or_else(|place| {
+            self.0.insert(place, Box::new(Log { name: write.log.clone(), head: head.clone(), rows: VecDeque::new() }));
+            place
+        });
+        let log = &mut self.0[place];
+        log.head = head.clone();
+        write.discard.clone().take(log.rows.len()).for_each(|_| drop(log.rows.pop_front()));
+        write.rows.iter().for_each(|row| log.rows.push_back(row.clone()));
         true
     }
 
-    fn list(&self, listing: &Listing) -> Vec<(String, Head)> {
+    fn list(&self, listing: &Listing) -> Vec<(Name, Head)> {
         let entry = |log: &Log| (log.name.clone(), log.head.clone());
         match listing {
             Listing::Prefix(prefix) => {
                 let (Ok(start) | Err(start)) = self.place_of(prefix);
-                self.0[start..].iter().take_while(|log| log.name.starts_with(prefix)).map(|log| entry(log)).collect()
+                let count = self.0[start..].partition_point(|log| log.name.starts_with(prefix));
+                self.0[start..][..count].iter().map(|log| entry(log)).collect()
             }
             Listing::Recent { before, limit } => {
                 let is_below = |log: &Log| {
                     before
                         .as_ref()
-                        .is_none_or(|Cursor { updated, name }| (log.head.updated, &log.name) < (*updated, name))
+                        .is_none_or(|Cursor { updated, name }| (log.head.updated, &*log.name) < (*updated, name))
                 };
                 let below = self.0.iter().enumerate().filter(|(_, log)| is_below(log));
                 let mut keys: BinaryHeap<_> = below.map(|(place, log)| (log.head.updated, place)).collect();
@@ -88,7 +89,7 @@ impl Storage for MemoryStorage {
     fn read<'a>(&'a self, log: &'a str, rows: Range<u32>) -> LocalBoxFuture<'a, Result<Vec<Vec<u8>>>> {
         let found = self.0.borrow().get(log).map(|log| {
             let index = |row: u32| (row.saturating_sub(log.head.first) as usize).min(log.rows.len());
-            log.rows.range(index(rows.start)..index(rows.end.max(rows.start))).cloned().collect()
+            log.rows.range(index(rows.start)..index(rows.end.max(rows.start))).map(|row| row.to_vec()).collect()
         });
         ready(Ok(found.unwrap_or_default())).boxed_local()
     }
@@ -97,7 +98,7 @@ impl Storage for MemoryStorage {
         ready(Ok(self.0.borrow_mut().apply(&write))).boxed_local()
     }
 
-    fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(String, Head)>>> {
+    fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(Name, Head)>>> {
         ready(Ok(self.0.borrow().list(listing))).boxed_local()
     }
 }

@@ -17,6 +17,7 @@ mod segment;
 mod storage;
 mod writer;
 
+pub use lease::Leases;
 pub use memory::MemoryStorage;
 pub use peers::{Listener, Notice, Peers, Watch};
 pub(crate) use reader::{Located, Reader};

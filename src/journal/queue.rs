@@ -58,7 +58,7 @@ impl Queues {
 
 impl Ticket {
     /// Whether another saver has asked for the thread since this was last called.
-    pub fn is_wanted(&self) -> bool {
+    pub fn take_wanted(&self) -> bool {
         self.queues.0.borrow_mut().get_mut(&self.thread).is_some_and(|queue| std::mem::take(&mut queue.is_wanted))
     }
 

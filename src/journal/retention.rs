@@ -89,11 +89,11 @@ impl Saver {
         loop {
             let page = self.backend().list(&Listing::Recent { before: Some(before), limit: SWEEP_PAGE }).await?;
             let Some((name, head)) = page.last() else { return Ok(expired) };
-            before = Cursor { updated: head.updated, name: name.clone() };
+            before = Cursor { updated: head.updated, name: name.to_string() };
             for (name, head) in page {
                 if self.backend().delete_at(&name, &head).await? {
                     self.forget(&name);
-                    expired.push(name);
+                    expired.push(name.to_string());
                 }
             }
         }
@@ -101,6 +101,7 @@ impl Saver {
 
     pub(super) async fn sweep(&self) {
         let Some(idle_ms) = self.0.retention.expire_after_ms else { return };
+        not_in_widget!();
         let now = self.platform().now();
         if now >= self.0.next_sweep.get() {
             self.0.next_sweep.set(now + SWEEP_INTERVAL_MS.min(idle_ms));

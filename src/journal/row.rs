@@ -3,6 +3,8 @@
 
 use std::borrow::Cow;
 use std::hint::black_box;
+use std::iter::repeat_n;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use lz4_flex::block::compress_prepend_size;
@@ -17,6 +19,7 @@ pub const VERSION: u8 = 1;
 pub static CRC_32: LazyLock<Box<Crc32>> = LazyLock::new(|| Box::new(Crc32::new(black_box(&crc::CRC_32_ISO_HDLC))));
 
 type Crc32 = crc::Crc<u32, crc::Table<16>>;
+const HEADER_BYTES: usize = 6;
 const MIN_COMPRESSED: usize = 160;
 /// Above this, compressing takes longer than storing, and is done only if a sample halves.
 const MAX_ALWAYS_COMPRESSED: usize = 1 << 20;
@@ -58,12 +61,16 @@ fn is_worth_compressing(payload: &[u8]) -> bool {
     }
 }
 
-pub fn seal(position: Position, payload: &[u8]) -> Vec<u8> {
+pub fn seal(position: Position, payload: &[u8]) -> Rc<[u8]> {
     let packed = is_worth_compressing(payload).then(|| compress_prepend_size(payload));
     let packed = packed.filter(|packed| packed.len() < payload.len());
-    let mut row = [&[0, 0, 0, 0, VERSION, packed.is_some().into()], packed.as_deref().unwrap_or(payload)].concat();
-    let sum = checksum(position, &row[4..]);
-    row[..4].copy_from_slice(&sum);
+    let stored = packed.as_deref().unwrap_or(payload);
+    // It is filled in place, because a row may be many megabytes long.
+    let mut row: Rc<[u8]> = repeat_n(0, HEADER_BYTES + stored.len()).collect();
+    let (sum, body) = Rc::get_mut(&mut row).expect("it is new").split_at_mut(4);
+    body[..2].copy_from_slice(&[VERSION, packed.is_some().into()]);
+    body[2..].copy_from_slice(stored);
+    sum.copy_from_slice(&checksum(position, body));
     row
 }
 

@@ -78,13 +78,13 @@ pub struct Access {
 }
 
 /// The right to write a thread. If its holder is dropped in mid-run, it frees the thread itself.
-struct Lease {
+struct Tenure {
     ticket: Option<Ticket>,
     attendance: Option<Rc<dyn Any>>,
     writer: Option<Writer>,
 }
 
-impl Drop for Lease {
+impl Drop for Tenure {
     fn drop(&mut self) {
         let Some(writer) = self.writer.take() else { return };
         let held = (self.ticket.take(), self.attendance.take());
@@ -148,10 +148,10 @@ impl Saver {
     pub async fn list_threads(&self, before: Option<Cursor>, limit: u32) -> Result<Vec<ThreadInfo>> {
         self.sweep().await;
         let heads = self.backend().list(&Listing::Recent { before, limit }).await?;
-        let describe = |(name, head): (String, super::Head)| {
+        let describe = |(name, head): (Name, super::Head)| {
             let summary = summary_of(&name, &head).ok();
             ThreadInfo {
-                cursor: Cursor { updated: head.updated, name },
+                cursor: Cursor { updated: head.updated, name: name.to_string() },
                 created: summary.as_ref().map_or(head.updated, |summary| summary.created),
                 status: summary.as_ref().map(|summary| summary.status),
                 metadata: summary.and_then(|summary| summary.metadata),
@@ -180,13 +180,13 @@ impl Saver {
         access: &Access,
         work: impl AsyncFn(Writer) -> Result<T>,
     ) -> Result<T> {
-        let mut lease = access.abort.guard(self.lease(thread, access.is_outside)).await?;
+        let mut tenure = access.abort.guard(self.wait_for_turn(thread, access.is_outside)).await?;
         loop {
-            let writer = access.abort.guard(self.open_writer(thread, &mut lease, access.is_outside)).await?;
+            let writer = access.abort.guard(self.open_writer(thread, &mut tenure, access.is_outside)).await?;
             let result = work(writer.clone()).await;
-            if self.finish(writer, &mut lease).await? {
+            if self.finish(writer, &mut tenure).await? {
                 // The next run here would always be quicker to claim than one that must first read.
-                if let Some(ticket) = lease.ticket.take_if(|ticket| ticket.is_wanted()) {
+                if let Some(ticket) = tenure.ticket.take_if(|ticket| ticket.take_wanted()) {
                     self.platform().spawn(self.platform().sleep(GIVE_WAY_MS).map(|()| drop(ticket)).boxed_local());
                 }
                 return result;
@@ -194,12 +194,12 @@ impl Saver {
         }
     }
 
-    async fn lease(&self, thread: &Name, is_outside: bool) -> Result<Lease> {
+    async fn wait_for_turn(&self, thread: &Name, is_outside: bool) -> Result<Tenure> {
         let ticket = self.0.queues.join(thread);
         loop {
             let progress = self.0.queues.progress(thread);
             if self.platform().within(STALL_LIMIT_MS, ticket.turn()).await.is_some() {
-                return Ok(Lease { ticket: Some(ticket), attendance: None, writer: None });
+                return Ok(Tenure { ticket: Some(ticket), attendance: None, writer: None });
             }
             if !is_outside && self.0.queues.progress(thread) == progress {
                 return Err(stalled(thread));
@@ -207,42 +207,42 @@ impl Saver {
         }
     }
 
-    async fn open_writer(&self, thread: &Name, lease: &mut Lease, is_outside: bool) -> Result<Writer> {
+    async fn open_writer(&self, thread: &Name, tenure: &mut Tenure, is_outside: bool) -> Result<Writer> {
         let attending = OptionFuture::from(self.0.peers.as_ref().map(|peers| peers.attend(self.id())));
+        // An expired thread must not be taken from the cache.
         self.sweep().await;
         // Peers tell of their changes, so the cached tail is nearly always right, and the first commit checks it.
         if let Some(tail) = self.0.peers.as_ref().and_then(|_| self.0.cache.take_if_free(thread)) {
-            lease.attendance = attending.await;
-            return Ok(lease.writer.insert(Writer::new(self, thread, Some(tail)).unchecked()).clone());
+            tenure.attendance = attending.await;
+            return Ok(tenure.writer.insert(Writer::new(self, thread, Some(tail)).unchecked()).clone());
         }
         let (attendance, mut tail) = join(attending, self.tail(thread)).await;
-        lease.attendance = attendance;
-        let uses_leases = self.backend().storage.needs_leases();
+        tenure.attendance = attendance;
+        let leases = self.backend().storage.leases();
         while let Some(Tail { head, summary, .. }) = tail.as_ref().map_err(Clone::clone)?
             && let Some(owner) = summary.owner.filter(|owner| *owner != self.id())
         {
-            let is_free = if uses_leases {
-                self.has_lapsed(thread, head, is_outside).await?
-            } else {
-                self.is_abandoned(thread, owner).await
+            let is_free = match &leases {
+                Some(leases) => (leases.has_lapsed)(self, thread, head, is_outside).await?,
+                None => self.is_abandoned(thread, owner).await,
             };
             if is_free {
                 break;
             }
             tail = self.tail(thread).await;
         }
-        if uses_leases {
-            lease.attendance = Some(self.keep_renewing(thread));
+        if let Some(leases) = leases {
+            tenure.attendance = Some((leases.keep_renewing)(self, thread));
         }
         // The writer changes the segment in place, ahead of what readers may see.
         self.0.cache.take(thread);
-        Ok(lease.writer.insert(Writer::new(self, thread, tail?)).clone())
+        Ok(tenure.writer.insert(Writer::new(self, thread, tail?)).clone())
     }
 
     /// False if the writer lost the race to claim the thread.
-    async fn finish(&self, writer: Writer, lease: &mut Lease) -> Result<bool> {
+    async fn finish(&self, writer: Writer, tenure: &mut Tenure) -> Result<bool> {
         let closed = writer.close().await;
-        lease.writer = None;
+        tenure.writer = None;
         match closed {
             Err(error) if error.code() == Code::ThreadLost && !writer.is_claimed() => return Ok(false),
             closed => closed?,

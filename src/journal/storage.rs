@@ -5,8 +5,10 @@ use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 
+use super::Leases;
 use crate::error::fail;
 use crate::platform::Platform;
+use crate::state::Name;
 use crate::{Code, Result};
 
 /// Named logs of opaque rows. Each operation is atomic.
@@ -21,12 +23,12 @@ pub trait Storage {
     /// Applies the write if the log still ends where it expects, and says whether it did.
     fn write(&self, write: Rc<Write>) -> LocalBoxFuture<'_, Result<bool>>;
 
-    fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(String, Head)>>>;
+    fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(Name, Head)>>>;
 
-    /// Whether it is shared by savers that are not [`Peers`](super::Peers), such as other processes.
+    /// `Some` if it is shared by savers that are not [`Peers`](super::Peers), such as other processes.
     /// A run then shows that it lives by renewing a lease.
-    fn needs_leases(&self) -> bool {
-        false
+    fn leases(&self) -> Option<Leases> {
+        None
     }
 }
 
@@ -43,26 +45,27 @@ pub struct Head {
     pub end: Position,
     /// The first row that is kept.
     pub first: u32,
+    /// What a listing is ordered by: when a thread was last written, or where an item stands by age.
     pub updated: u64,
-    pub summary: Vec<u8>,
+    pub summary: Rc<[u8]>,
 }
 
 #[derive(Debug)]
 pub struct Write {
-    pub log: String,
+    pub log: Name,
     /// The log's present end, or `None` if it must not exist.
     pub expect: Option<Position>,
     /// Rows to delete.
     pub discard: Range<u32>,
     /// Rows to add at the present end.
-    pub rows: Vec<Vec<u8>>,
+    pub rows: Vec<Rc<[u8]>>,
     /// The new head, or `None` to delete the log.
     pub head: Option<Head>,
 }
 
 impl Write {
     pub fn numbered_rows(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        (self.expect.map_or(0, |end| end.row)..).zip(self.rows.iter().map(Vec::as_slice))
+        (self.expect.map_or(0, |end| end.row)..).zip(self.rows.iter().map(|row| &**row))
     }
 }
 
@@ -117,7 +120,7 @@ impl Backend {
         self.retry(|| self.storage.read(log, rows.clone())).await
     }
 
-    pub async fn list(&self, listing: &Listing) -> Result<Vec<(String, Head)>> {
+    pub async fn list(&self, listing: &Listing) -> Result<Vec<(Name, Head)>> {
         self.retry(|| self.storage.list(listing)).await
     }
 

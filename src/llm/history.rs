@@ -20,7 +20,7 @@ pub fn repaired(messages: &[Message]) -> Vec<Message> {
         // Some providers use the same ids in every reply, so a result belongs to the last reply before it.
         let mut results: Vec<_> = messages[place + 1..]
             .iter()
-            .take_while(|later| later.tool_calls().is_empty())
+            .take_while(|later| !later.makes_calls())
             .filter(|later| later.role() == Role::Tool)
             .collect();
         let (mut sendable, mut answers) = (Vec::<ToolCall>::new(), Vec::new());

@@ -19,6 +19,7 @@ pub use failure::Failure;
 pub use http::{Http, Request, Response};
 pub use listener::Call;
 pub use model::ChatModel;
+pub(crate) use model::find_object;
 pub use prompt::{ToolChoice, ToolSpec};
 pub use settings::{Protocol, Settings};
 pub use usage::{Totals, add_usage};

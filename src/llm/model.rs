@@ -76,7 +76,8 @@ impl ChatModel {
         let reply = model.reply(messages, &call.into().unheard()).await?;
         let given =
             reply.tool_calls().into_iter().find(|call| call.name == anthropic::OUTPUT_TOOL && call.fault.is_none());
-        let value = given.map(|call| call.args).or_else(|| find_json(&reply.text()));
+        let said = || Json::parse_lossy(&reply.text()).ok().or_else(|| find_object(&reply.text()));
+        let value = given.map(|call| call.args).or_else(said);
         let value = value
             .ok_or_else(|| fail!(ModelInvalidOutput, "The model did not answer in JSON. It said: {}", reply.text()))?;
         Ok((value, reply))
@@ -213,7 +214,7 @@ impl ChatModel {
     }
 }
 
-/// JSON that a model may have wrapped in a code fence or a sentence.
-fn find_json(text: &str) -> Option<Json> {
-    Json::parse_lossy(text).ok().or_else(|| Json::parse_lossy(text.get(text.find('{')?..=text.rfind('}')?)?).ok())
+/// An object that a model may have wrapped in a code fence or a sentence.
+pub(crate) fn find_object(text: &str) -> Option<Json> {
+    Json::parse_lossy(text.get(text.find('{')?..=text.rfind('}')?)?).ok()
 }

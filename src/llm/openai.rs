@@ -32,9 +32,12 @@ pub fn body(prompt: &Prompt) -> Json {
 }
 
 /// A result can only be text here, so the model is told of any part that it cannot be shown.
-fn result_text(result: &Message) -> String {
+fn result_text(result: &Message) -> Json {
+    if let text @ Json::Text(_) = &result["content"] {
+        return text.clone();
+    }
     let others = result["content"].items().iter().map(|part| part["type"].text()).filter(|kind| *kind != "text");
-    others.fold(result.text(), |text, kind| format!("{text}[A part of type {kind} is left out.]"))
+    others.fold(result.text().into_owned(), |text, kind| format!("{text}[A part of type {kind} is left out.]")).into()
 }
 
 fn wire_message(message: &Message, echo: &Json) -> Json {

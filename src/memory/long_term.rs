@@ -19,7 +19,7 @@ impl LongTerm {
 
     /// The latest notes, as a message to put before the conversation.
     pub async fn recall(&self) -> Result<Option<Message>> {
-        let mut items = self.store.search(&self.namespace, &Json::Null).await?;
+        let mut items = self.store.search(&self.namespace, &Json::Null, 0..usize::MAX).await?;
         items.retain(|item| item.namespace == self.namespace);
         let note = |value: &str| {
             Json::parse_lossy(value).ok().and_then(|value| value["note"].as_str().map(|note| format!("\n- {note}")))

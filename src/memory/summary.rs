@@ -132,7 +132,7 @@ impl<'a> Window<'a> {
             };
             let calls =
                 message.tool_calls().into_iter().map(|call| format!(" [calls {} with {}]", call.name, call.args));
-            let said: String = std::iter::once(message.text()).chain(calls).collect();
+            let said: String = std::iter::once(message.text().into_owned()).chain(calls).collect();
             let limit = if message.role() == Role::Tool { limit.min(MAX_QUOTED_CHARS) } else { limit };
             text += &format!("{speaker}: {}\n", said.chars().take(limit).collect::<String>());
         }

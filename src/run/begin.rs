@@ -141,7 +141,7 @@ impl<'a> Execution<'a> {
             self.endings[place] = output.map(Ending::Done);
             if let Some((recorder, ending)) = self
                 .recorder
-                .as_ref()
+                .as_mut()
                 .filter(|recorder| recorder.has_saved(self.now.id))
                 .zip(self.endings[place].as_ref())
             {

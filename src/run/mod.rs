@@ -3,6 +3,7 @@
 mod answers;
 mod begin;
 mod builder;
+mod closures;
 mod config;
 mod execution;
 mod graph;
@@ -17,7 +18,8 @@ mod state;
 mod superstep;
 mod update;
 
-pub use builder::{StateGraph, Update};
+pub use builder::StateGraph;
+pub use closures::Update;
 pub use config::{Address, Config, Durability, Event, Input, Interrupt, Resume, Sink, Token};
 pub use graph::{Finished, Graph};
 pub use history::{History, HistoryQuery, Snapshot, TaskInfo};

@@ -1,6 +1,6 @@
 //! Turns what a run does into records, by comparing its state with the copy last saved.
 
-use std::cell::Cell;
+use std::mem::take;
 use std::rc::Rc;
 
 use super::scope::Scope;
@@ -22,7 +22,7 @@ pub struct Recorder {
     /// Stored channels that this graph does not have. They are kept for one that does.
     foreign: Values,
     is_written: Vec<bool>,
-    replacements: Cell<Replacements>,
+    replacements: Replacements,
 }
 
 /// The values that the task recorded last put in place of others. The next checkpoint refers to them.
@@ -79,7 +79,7 @@ impl Recorder {
             copies,
             foreign,
             is_written: vec![false; count],
-            replacements: Cell::default(),
+            replacements: Replacements::default(),
         }
     }
 
@@ -97,7 +97,7 @@ impl Recorder {
 
     /// Promises that no user code runs between the task that was recorded last and the next checkpoint.
     pub fn mark_untouched(&mut self) {
-        self.replacements.get_mut().are_untouched = true;
+        self.replacements.are_untouched = true;
     }
 
     pub fn checkpoint(&mut self, moment: &Moment, compare: Compare) -> Result<()> {
@@ -113,7 +113,8 @@ impl Recorder {
 
     /// Brings the last checkpoint up to date. The plan is recorded again only if `replanned`.
     pub fn amend(&mut self, moment: &Moment, compare: Compare, replanned: bool) -> Result<()> {
-        self.replacements.take();
+        // An amendment cannot refer to a write.
+        self.replacements = Replacements::default();
         let plan = moment.agenda.store(&self.shape, self.codec())?;
         let changes = self.capture(&moment.state, compare)?;
         if changes.is_empty() && !replanned {
@@ -124,7 +125,7 @@ impl Recorder {
 
     /// Either every copy is brought up to date, or none.
     fn capture(&mut self, state: &State, compare: Compare) -> Result<Vec<Change>> {
-        let (mut captured, replacements) = (Vec::new(), self.replacements.take());
+        let (mut captured, replacements) = (Vec::new(), take(&mut self.replacements));
         for (channel, value) in state.slots.iter().enumerate() {
             let is_due = compare == Compare::All || self.is_written[channel] || self.copies[channel].is_none();
             if let Some(value) = value.as_ref().filter(|_| is_due) {
@@ -133,9 +134,9 @@ impl Recorder {
             }
         }
         self.is_written.fill(false);
-        let keep = |(channel, copy, patch): (usize, Frozen, String)| {
+        let keep = |(channel, copy, patch): (usize, Frozen, Patch)| {
             self.copies[channel] = Some(copy);
-            Change(self.shape.channel_name(channel).clone(), patch.into())
+            Change(self.shape.channel_name(channel).clone(), patch)
         };
         Ok(captured.into_iter().map(keep).collect())
     }
@@ -145,22 +146,24 @@ impl Recorder {
         channel: ChannelId,
         value: &Value,
         replacements: &Replacements,
-    ) -> Result<Option<(Frozen, String)>> {
+    ) -> Result<Option<(Frozen, Patch)>> {
         let Replacements { copies, are_untouched } = replacements;
         match copies.iter().find(|(replaced, _)| *replaced == channel).map(|(_, copy)| copy) {
             Some(None) if *are_untouched => Ok(None),
             Some(Some(copy)) if *are_untouched || self.compare(channel, value, Some(copy))?.is_none() => {
-                Ok(Some((copy.clone(), Patch::AS_WRITTEN.into())))
+                Ok(Some((copy.clone(), Patch(Patch::AS_WRITTEN.into()))))
             }
             _ => self.compare(channel, value, self.copies[channel].as_ref()),
         }
     }
 
-    fn compare(&self, channel: ChannelId, value: &Value, copy: Option<&Frozen>) -> Result<Option<(Frozen, String)>> {
-        self.codec().capture(value, copy).map_err(|cause| cause.within(self.shape.channel_name(channel)))
+    fn compare(&self, channel: ChannelId, value: &Value, copy: Option<&Frozen>) -> Result<Option<(Frozen, Patch)>> {
+        let captured =
+            self.codec().capture(value, copy).map_err(|cause| cause.within(self.shape.channel_name(channel)))?;
+        Ok(captured.map(|(copy, patch)| (copy, patch.into())))
     }
 
-    pub fn task(&self, checkpoint: CheckpointId, place: usize, ending: &Ending) -> Result<()> {
+    pub fn task(&mut self, checkpoint: CheckpointId, place: usize, ending: &Ending) -> Result<()> {
         let mut replacements = Replacements::default();
         let outcome = match ending {
             Ending::Done(Output { writes, next }) => Outcome::Done(
@@ -177,7 +180,7 @@ impl Recorder {
                 Outcome::Failed(Failure { name: error.name().into(), message: error.message().into() })
             }
         };
-        self.replacements.set(replacements);
+        self.replacements = replacements;
         self.writer.note(checkpoint, Note::Task(place as u32, outcome))
     }
 
@@ -196,7 +199,7 @@ impl Recorder {
         if *fold == Fold::Replace {
             replacements.copies.push((write.channel, copy));
         }
-        Ok(StoredWrite(name.clone(), patch.unwrap_or_else(|| "[]".into()).into(), write.overwrite))
+        Ok(StoredWrite(name.clone(), patch.unwrap_or_else(|| Patch("[]".into())), write.overwrite))
     }
 
     fn values(&self) -> Values {

@@ -111,7 +111,7 @@ impl Step<'_> {
     }
 
     /// Records and reports how a task ended. A result that cannot be stored makes it a failure.
-    fn conclude(&self, recorder: Option<&Recorder>, place: usize, mut ending: Ending) -> Ending {
+    fn conclude(&self, recorder: Option<&mut Recorder>, place: usize, mut ending: Ending) -> Ending {
         let is_handover = matches!(&ending, Ending::Failed(error) if error.code() == Code::ParentCommand);
         if let Some(recorder) = recorder.filter(|recorder| recorder.has_saved(self.now.id) && !is_handover)
             && let Err(error) = recorder.task(self.now.id, place, &ending)
@@ -145,7 +145,7 @@ impl Execution<'_> {
                 return Ok(());
             }
             let (_, ending, routed) = self.config.abort.guard(step.perform(0).map(Ok)).await?;
-            let ending = step.conclude(self.recorder.as_ref(), 0, ending);
+            let ending = step.conclude(self.recorder.as_mut(), 0, ending);
             let result = if let Ending::Failed(error) = &ending { Err(error.clone()) } else { Ok(()) };
             self.is_spoiled |= routed.began;
             (self.endings[0], self.routed) = (Some(ending), routed.state);
@@ -186,7 +186,7 @@ impl Execution<'_> {
             });
             let Some(ended) = ended.await? else { return combine(errors, self.now.step + 1) };
             for (place, ending, routed) in ended {
-                match step.conclude(self.recorder.as_ref(), place, ending) {
+                match step.conclude(self.recorder.as_mut(), place, ending) {
                     // This is most likely the effect of being cancelled, not a cause.
                     Ending::Failed(_) if grace.is_some() => {}
                     ending => {

@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use fnv::{FnvHashMap, FnvHashSet};
 
 use super::Json;
@@ -117,11 +119,17 @@ impl Message {
     }
 
     /// The content's text, with any other parts left out.
-    pub fn text(&self) -> String {
+    pub fn text(&self) -> Cow<'_, str> {
         match &self.json["content"] {
-            Json::Text(text) => text.to_string(),
-            parts => parts.items().iter().map(|part| part.as_str().unwrap_or(part["text"].text())).collect(),
+            Json::Text(text) => Cow::Borrowed(text),
+            parts => {
+                Cow::Owned(parts.items().iter().map(|part| part.as_str().unwrap_or(part["text"].text())).collect())
+            }
         }
+    }
+
+    pub fn makes_calls(&self) -> bool {
+        ["tool_calls", "invalid_tool_calls"].iter().any(|field| !self.json[*field].items().is_empty())
     }
 
     /// The calls that can be run, then those that cannot. Each needs a result.

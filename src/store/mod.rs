@@ -2,27 +2,36 @@
 
 mod filter;
 
+use std::cell::Cell;
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 use std::rc::Rc;
 
-use fnv::FnvHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::error::fail;
 use crate::journal::{Backend, Head, Listing, Position, Storage, Write, row};
 use crate::platform::Platform;
-use crate::state::Json;
+use crate::state::{Json, Name};
 
 /// Ends each label in a log's name. A label cannot contain it.
 const SEPARATOR: char = '.';
 /// Stands between the namespace and the key. It sorts apart from every label.
 const KEY_MARK: &str = ".";
 
-#[derive(Clone)]
-pub struct Store(Backend);
+const USUAL_NAME_BYTES: usize = 64;
+/// Items that are made within one millisecond still have an order.
+const RANKS_A_MS: u64 = 1000;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone)]
+pub struct Store {
+    backend: Backend,
+    last_rank: Rc<Cell<u64>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Item {
     pub namespace: Vec<String>,
     pub key: String,
@@ -41,11 +50,16 @@ pub struct Namespaces {
 }
 
 fn prefix_of(namespace: &[String]) -> String {
-    namespace.iter().map(|label| format!("{label}{SEPARATOR}")).collect()
+    let mut prefix = String::with_capacity(USUAL_NAME_BYTES);
+    for label in namespace {
+        prefix += label;
+        prefix.push(SEPARATOR);
+    }
+    prefix
 }
 
 fn log_of(namespace: &[String], key: &str) -> Result<String> {
-    if namespace.is_empty() || namespace.iter().any(|label| label.is_empty() || label.chars().any(|c| c == SEPARATOR)) {
+    if namespace.is_empty() || namespace.iter().any(|label| label.is_empty() || label.contains([SEPARATOR])) {
         return Err(fail!(
             InvalidArgument,
             "A namespace needs at least one label, and no label may be empty or contain \"{SEPARATOR}\"."
@@ -62,19 +76,20 @@ fn item_of(log: &str, head: &Head) -> Result<Item> {
 impl Store {
     /// The storage must not also hold threads.
     pub fn new(storage: Rc<dyn Storage>, platform: Rc<dyn Platform>) -> Self {
-        Self(Backend { storage, platform })
+        Self { backend: Backend { storage, platform }, last_rank: Rc::default() }
     }
 
     pub async fn get(&self, namespace: &[String], key: &str) -> Result<Option<Item>> {
         let log = log_of(namespace, key)?;
-        self.0.head(&log).await?.map(|head| item_of(&log, &head)).transpose()
+        self.backend.head(&log).await?.map(|head| item_of(&log, &head)).transpose()
     }
 
     pub async fn put(&self, namespace: &[String], key: &str, json: &str) -> Result<()> {
-        let log = log_of(namespace, key)?;
+        let (log, now) = (Name::from(log_of(namespace, key)?), self.backend.platform.now());
+        let rank = (now * RANKS_A_MS).max(self.last_rank.get() + 1);
+        self.last_rank.set(rank);
         loop {
-            let old = self.0.head(&log).await?;
-            let now = self.0.platform.now();
+            let old = self.backend.head(&log).await?;
             let created = old.as_ref().map(|head| item_of(&log, head)).transpose()?.map_or(now, |item| item.created);
             let item = Item {
                 namespace: namespace.to_vec(),
@@ -83,8 +98,9 @@ impl Store {
                 created,
                 updated: now.max(created),
             };
-            let end = Position { row: 0, ..self.0.new_log() };
-            let head = Head { end, first: 0, updated: now, summary: row::seal(end, &row::encode(&item, Vec::new())) };
+            let end = Position { row: 0, ..self.backend.new_log() };
+            let summary = row::seal(end, &row::encode(&item, Vec::with_capacity(json.len() + USUAL_NAME_BYTES)));
+            let head = Head { end, first: 0, updated: old.as_ref().map_or(rank, |old| old.updated), summary };
             let write = Write {
                 log: log.clone(),
                 expect: old.map(|head| head.end),
@@ -92,27 +108,33 @@ impl Store {
                 rows: Vec::new(),
                 head: Some(head),
             };
-            if self.0.write(write).await? {
+            if self.backend.write(write).await? {
                 return Ok(());
             }
         }
     }
 
     pub async fn delete(&self, namespace: &[String], key: &str) -> Result<()> {
-        self.0.delete(&log_of(namespace, key)?).await
+        self.backend.delete(&log_of(namespace, key)?).await
     }
 
-    /// The items under `prefix` that pass `filter`, oldest first. A filter maps a field to a value
-    /// or to operators, as in `{ "cents": { "$gte": 400 } }`.
-    pub async fn search(&self, prefix: &[String], filter: &Json) -> Result<Vec<Item>> {
-        let mut found = Vec::new();
-        for (log, head) in self.0.list(&Listing::Prefix(prefix_of(prefix))).await? {
-            let item = item_of(&log, &head)?;
+    /// A page of the items under `prefix` that pass `filter`, oldest first. A filter maps a field to a
+    /// value or to operators, as in `{ "cents": { "$gte": 400 } }`.
+    pub async fn search(&self, prefix: &[String], filter: &Json, page: Range<usize>) -> Result<Vec<Item>> {
+        let logs = self.backend.list(&Listing::Prefix(prefix_of(prefix))).await?;
+        // Only those that are taken from the heap are put in order, and read.
+        let ages = logs.iter().enumerate().map(|(place, (log, head))| Reverse((head.updated, &**log, place)));
+        let (mut by_age, mut found) = (BinaryHeap::from_iter(ages), Vec::new());
+        while found.len() < page.end
+            && let Some(Reverse((_, log, place))) = by_age.pop()
+        {
+            let item = item_of(log, &logs[place].1)?;
             if item.namespace.starts_with(prefix) && filter::passes(&item.value, filter)? {
                 found.push(item);
             }
         }
-        Ok(sorted(found.into_iter().map(|item| (item.created, item))).into_iter().map(|(_, item)| item).collect())
+        found.drain(..page.start.min(found.len()));
+        Ok(found)
     }
 
     pub async fn namespaces(&self, wanted: &Namespaces) -> Result<Vec<Vec<String>>> {
@@ -122,24 +144,23 @@ impl Store {
                 labels.iter().zip(pattern).all(|(label, wanted)| wanted == "*" || label == wanted)
             })
         };
-        let logs = self.0.list(&Listing::Prefix(prefix_of(&wanted.prefix[..fixed]))).await?;
-        // A log's name gives its namespace, so no item is read.
-        let ending = format!("{SEPARATOR}{KEY_MARK}");
-        let names: FnvHashSet<_> = logs.iter().filter_map(|(log, _)| Some(log.split_once(&ending)?.0)).collect();
-        let all = names.into_iter().map(|name| name.split(SEPARATOR).collect::<Vec<_>>());
-        let mut namespaces = sorted(all.filter(|namespace| {
-            let last = namespace.len().checked_sub(wanted.suffix.len()).map(|start| &namespace[start..]);
-            matches(namespace.get(..wanted.prefix.len()), &wanted.prefix) && matches(last, &wanted.suffix)
-        }));
-        namespaces.iter_mut().for_each(|namespace| namespace.truncate(wanted.max_depth.unwrap_or(usize::MAX)));
+        let logs = self.backend.list(&Listing::Prefix(prefix_of(&wanted.prefix[..fixed]))).await?;
+        // A log's name gives its namespace, so no item is read. Most have that of the one before.
+        let (mut namespaces, mut last) = (Vec::new(), None);
+        for (log, _) in &logs {
+            if last.is_some_and(|last| log.starts_with(last)) {
+                continue;
+            }
+            let mut labels: Vec<_> = log.split(SEPARATOR).take_while(|label| !label.is_empty()).collect();
+            last = log.get(..labels.iter().map(|label| label.len() + 1).sum::<usize>() + KEY_MARK.len());
+            let ending = labels.len().checked_sub(wanted.suffix.len()).map(|start| &labels[start..]);
+            if matches(labels.get(..wanted.prefix.len()), &wanted.prefix) && matches(ending, &wanted.suffix) {
+                labels.truncate(wanted.max_depth.unwrap_or(usize::MAX));
+                namespaces.push(labels);
+            }
+        }
+        namespaces.sort_unstable();
         namespaces.dedup();
         Ok(namespaces.into_iter().map(|labels| labels.into_iter().map(String::from).collect()).collect())
     }
-}
-
-/// A heap sort, which takes far less code than the standard one.
-fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut heap = BinaryHeap::new();
-    items.for_each(|item| heap.push(item));
-    heap.into_sorted_vec()
 }

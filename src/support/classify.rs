@@ -2,7 +2,7 @@
 
 use super::graph::{GENERAL, INTENTS};
 use super::{clip, is_from_shopper, last_question, role_of};
-use crate::llm::{Call, ChatModel, add_usage};
+use crate::llm::{Call, ChatModel, add_usage, find_object};
 use crate::run::Runtime;
 use crate::state::{Json, Message, Role};
 use crate::{Code, Result, object};
@@ -31,8 +31,7 @@ pub async fn classify(model: &ChatModel, state: &Json, runtime: &Runtime) -> Res
 
 /// Small models wrap their answer in prose or fences, or give the intent's name alone.
 fn read_task(text: &str) -> Json {
-    let braced = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
-    let given = braced.and_then(|json| Json::parse(json).ok()).unwrap_or_default();
+    let given = find_object(text).unwrap_or_default();
     let named = given["intent"].as_str().unwrap_or(text).to_ascii_lowercase();
     let first = (0..named.len())
         .find_map(|place| INTENTS.iter().find(|intent| named.as_bytes()[place..].starts_with(intent.as_bytes())));

@@ -38,8 +38,8 @@ pub async fn apply(server: &Server, messages: &Json, runtime: &Runtime) -> Resul
     let answer = messages.items().last().unwrap_or(&Json::Null);
     let asked = messages.items().iter().rfind(|message| message["id"] == note_of(answer)["answers"]);
     let card = &note_of(asked.unwrap_or(&Json::Null))["card"];
-    let thread = runtime.thread().map_or("", |thread| thread);
-    let ask = || server.ask("confirm", thread, object! { "token": &card["token"] });
+
+    let ask = || server.ask("confirm", runtime.thread(), object! { "token": &card["token"] });
     let outcome = match persist(server, runtime, "applying", &ask).await {
         Ok(outcome) => outcome,
         Err(error) if error.name() == "bad_token" => object! { "refused": "" },

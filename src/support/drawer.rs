@@ -52,6 +52,6 @@ impl Drawer {
     /// With those of the drawers within it, oldest first.
     pub fn items(&self) -> Pending<Vec<Item>> {
         let Self { store, namespace } = self.clone();
-        Box::pin(async move { store.search(&namespace, &Json::Null).await })
+        Box::pin(async move { store.search(&namespace, &Json::Null, 0..usize::MAX).await })
     }
 }

@@ -62,7 +62,7 @@ fn due(state: &Json) -> &'static str {
         _ if pending_card(&state["messages"]).is_some() => CONFIRM,
         _ if note_of(last)["isConfirmed"].is_true() => APPLY,
         Some(Role::Tool) => specialist(state),
-        _ if Message::from_json(last).is_some_and(|reply| !reply.tool_calls().is_empty()) => TOOLS,
+        _ if Message::from_json(last).is_some_and(|reply| reply.makes_calls()) => TOOLS,
         _ => END,
     }
 }
@@ -75,7 +75,7 @@ fn specialist(state: &Json) -> &'static str {
 /// A node's updates.
 async fn act(node: &'static str, server: &Server, state: &Json, runtime: &Runtime) -> Result<Json> {
     let messages = &state["messages"];
-    let (thread, turn) = (runtime.thread().map_or("", |thread| thread), &last_question(messages)["id"]);
+    let (thread, turn) = (runtime.thread(), &last_question(messages)["id"]);
     let added = match node {
         TOOLS => tools::answer(server, specialist(state), messages, runtime).await?,
         CONFIRM => Vec::from_iter(pending_card(messages).map(|card| confirm::await_answer(card, runtime)).transpose()?),
@@ -105,7 +105,7 @@ async fn answer(thinker: &Thinker, state: &Json, runtime: &Runtime) -> Result<Js
     let update = thinker.think(&considered, background(state, runtime).await?, &runtime.into()).await?;
     // The results of calls that were abandoned are left out: the history is repaired for each request.
     let reply = Message::list(&update["messages"]).pop();
-    let reply = reply.filter(|reply| !reply.text().trim().is_empty() || !reply.tool_calls().is_empty());
+    let reply = reply.filter(|reply| !reply.text().trim().is_empty() || reply.makes_calls());
     let reply = reply.ok_or_else(|| Error::new(Code::ModelInvalidOutput, "The model's reply was empty."))?;
     Ok(update.with("messages", [reply]))
 }
@@ -113,7 +113,7 @@ async fn answer(thinker: &Thinker, state: &Json, runtime: &Runtime) -> Result<Js
 /// What the model is told before the conversation. It must be the same on the next page, so that a reply can be rejoined.
 async fn background(state: &Json, runtime: &Runtime) -> Result<Option<Message>> {
     let outcomes = match runtime.store() {
-        Some(store) => Index::new(store).recall(runtime.thread().map_or("", |thread| thread)).await?,
+        Some(store) => Index::new(store).recall(runtime.thread()).await?,
         None => Json::Null,
     };
     let known = Json::Null

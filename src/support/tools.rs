@@ -6,7 +6,7 @@ use futures::future::LocalBoxFuture;
 use super::confirm::outcome_note;
 use super::patience::persist;
 use super::{Server, guest_passes};
-use crate::agent::{Answer, Permitted, Policy, Toolbox, answer_calls};
+use crate::agent::{Permitted, Policy, Toolbox, answer_calls};
 use crate::run::Runtime;
 use crate::state::{Json, Message, Value};
 use crate::{Code, Result, object};
@@ -33,8 +33,8 @@ impl Toolbox for ShopTools<'_> {
         Box::pin(async move {
             let Some(runtime) = runtime else { return Ok(Json::from(Message::tool(&call, Err(FAILED))).into()) };
             let request = object! { "step": self.step, "name": &call.name, "args": &call.args, "passes": &self.passes };
-            let thread = runtime.thread().map_or("", |thread| thread);
-            let ask = || self.server.ask("tool", thread, request.clone());
+
+            let ask = || self.server.ask("tool", runtime.thread(), request.clone());
             let message = match persist(self.server, &runtime, &call.name, &ask).boxed_local().await {
                 Ok(result) => Message::tool(&call, Ok(&result.to_string())),
                 Err(error) if error.code() == Code::ModelBadRequest => Message::tool(&call, Err(error.message())),
@@ -54,10 +54,7 @@ pub async fn answer(server: &Server, step: &str, messages: &Json, runtime: &Runt
     let tools = ShopTools { server, step, passes: guest_passes(messages) };
     let (mut results, mut outcomes) = (Vec::new(), Vec::new());
     for answer in answer_calls(&reply, &reply.tool_calls(), &tools, Some(runtime)).await? {
-        let mut message = match answer {
-            Answer::Ran(message) => message.json().clone(),
-            Answer::Told(message) => message.into(),
-        };
+        let mut message = Json::from(answer);
         let result = super::tool_result(&message);
         if ["card", "receipt", "refused"].iter().any(|field| result.get(field).is_some()) {
             // The model does not get the card's token, nor a say in how the answer is worded.

@@ -45,7 +45,7 @@ pub fn is_from_shopper(message: &Json) -> bool {
 
 /// Whether nothing is left to answer if this is the last message.
 pub fn ends_turn(message: &Json) -> bool {
-    let makes_calls = Message::from_json(message).is_some_and(|reply| !reply.tool_calls().is_empty());
+    let makes_calls = Message::from_json(message).is_some_and(|reply| reply.makes_calls());
     !is_from_shopper(message) && role_of(message) != Some(Role::Tool) && !makes_calls
 }
 

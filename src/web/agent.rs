@@ -7,9 +7,9 @@ use wasm_bindgen::prelude::*;
 
 use super::bridge::{json, list, promise};
 use super::codec::unwrap;
-use super::graph::Stopper;
 use super::model::{read_call, read_model, read_request};
 use super::program::{Call, runtime_of};
+use super::stopper::Stopper;
 use crate::Result;
 use crate::agent::{Answer, Permitted, Policy, Thinker, Toolbox, answer_calls};
 use crate::error::fail;
@@ -17,7 +17,7 @@ use crate::memory::SummaryPolicy;
 use crate::run::Runtime;
 use crate::state::{Json, Message, Value};
 
-/// Takes `{ model, state, systemPrompt, notes, summary, maxRounds }`, and resolves to a state update.
+/// Takes `{ model, messages, state, systemPrompt, notes, summary, maxRounds }`, and resolves to a state update.
 #[wasm_bindgen]
 pub fn think(
     request: &[u8],
@@ -46,7 +46,8 @@ pub fn think(
     let (call, abort) = (read_call(ticket, on_token, false), stopper.abort());
     Ok(promise(async move {
         let notes = request["notes"].as_str().map(Message::human);
-        Ok(abort.guard(thinker.think(&request["state"], notes, &call)).await?.to_string().into())
+        let state = request["state"].clone().with("messages", &request["messages"]);
+        Ok(abort.guard(thinker.think(&state, notes, &call)).await?.to_string().into())
     }))
 }
 
@@ -90,7 +91,7 @@ pub fn answer_tool_calls(request: &str, start: Function, ticket: Option<u32>, st
         let answers = abort.guard(answer_calls(&reply, &reply.tool_calls(), &tools, runtime.as_ref())).await?;
         Ok(list(answers, |answer| match answer {
             Answer::Ran(result) => unwrap(&result).clone(),
-            Answer::Told(message) => message.text().into(),
+            Answer::Told(message) => (*message.text()).into(),
         }))
     }))
 }

@@ -92,6 +92,7 @@ impl From<Error> for JsValue {
 
 pub fn promise(work: impl Future<Output = Result<JsValue>> + 'static) -> Promise {
     fn spawn(work: LocalBoxFuture<'static, Result<JsValue>>) -> Promise {
+        super::heap::keep_room();
         wasm_bindgen_futures::future_to_promise(async { Ok(work.await?) })
     }
     spawn(Box::pin(work))

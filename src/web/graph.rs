@@ -3,8 +3,6 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use futures::channel::oneshot;
-use futures::future::pending;
 use js_sys::{Array, Promise};
 use wasm_bindgen::prelude::*;
 
@@ -15,12 +13,13 @@ use super::given::Given;
 use super::platform;
 use super::program::{Host, interrupts, runtime_of, slots, writes};
 use super::saver::NativeSaver;
+use super::stopper::Stopper;
 use crate::error::fail;
 use crate::graph::Shape;
 use crate::journal::{CheckpointId, Saver, Source};
-use crate::platform::Abort;
+
+use crate::Result;
 use crate::run::{Address, Config, Durability, Graph, History, HistoryQuery, Input, Resume, Sink, Snapshot, TaskInfo};
-use crate::{Error, Result};
 
 #[wasm_bindgen]
 pub struct NativeGraph {
@@ -69,34 +68,6 @@ fn history_query(query: &Given) -> Result<HistoryQuery> {
         source: query.field("source").optional(source)?,
         step: query.field("step").optional(Given::number)?.map(|step| step as i32),
     })
-}
-
-/// Stops one call.
-#[wasm_bindgen]
-#[derive(Default)]
-pub struct Stopper(Cell<Option<oneshot::Sender<Error>>>);
-
-#[wasm_bindgen]
-impl Stopper {
-    #[wasm_bindgen(constructor)]
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    pub fn stop(&self, reason: JsValue) {
-        if let Some(sender) = self.0.take() {
-            let _ = sender.send(fail!(Aborted, "The call was aborted.").with_detail(reason));
-        }
-    }
-
-    pub(super) fn abort(&self) -> Abort {
-        let (sender, receiver) = oneshot::channel();
-        self.0.set(Some(sender));
-        Abort::when(async {
-            let Ok(reason) = receiver.await else { return pending().await };
-            reason
-        })
-    }
 }
 
 /// Reads the `NativeInput` of `www/api/native.ts`.

@@ -24,6 +24,7 @@ mod fetch;
 mod given;
 #[cfg(feature = "api")]
 mod graph;
+mod heap;
 mod indexed_db;
 #[cfg(feature = "api")]
 mod model;
@@ -31,14 +32,12 @@ mod platform;
 #[cfg(feature = "api")]
 mod program;
 mod saver;
+#[cfg(feature = "api")]
+mod stopper;
 mod store;
 mod tabs;
 #[cfg(feature = "api")]
 mod trim;
-
-#[cfg(feature = "allocator")]
-#[global_allocator]
-static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 pub use indexed_db::IndexedDb;
 pub use platform::platform;

@@ -8,9 +8,9 @@ use wasm_bindgen::prelude::*;
 
 use super::bridge::{json, promise};
 use super::fetch::Fetch;
-use super::graph::Stopper;
 use super::platform;
 use super::program::runtime_of;
+use super::stopper::Stopper;
 use crate::llm::{Call, ChatModel, Protocol, Settings, ToolChoice, ToolSpec, Totals, add_usage};
 use crate::memory::estimate_messages;
 use crate::run::Token;
@@ -104,8 +104,8 @@ pub fn ping_model(model: &str, fetches: &Array, stopper: &Stopper) -> Result<Pro
 }
 
 #[wasm_bindgen(js_name = estimateTokens)]
-pub fn estimate_tokens(messages: &[u8]) -> Result<usize> {
-    Ok(estimate_messages(&Message::list(&read_request(messages)?)))
+pub fn estimate_tokens(request: &[u8]) -> Result<usize> {
+    Ok(estimate_messages(&Message::list(&read_request(request)?["messages"])))
 }
 
 /// Takes `{ usage, messages, prices }`. Gives the totals of all models, then those of each.

@@ -15,6 +15,7 @@ use wasm_bindgen::prelude::*;
 
 use super::bridge::{caught, list};
 use super::codec::{unwrap, wrap};
+use super::heap::keep_room;
 use crate::error::fail;
 use crate::graph::{ChannelId, Due, NodeId};
 use crate::run::{Event, Interrupt, Output, Program, Runtime, TaskInput, Write};
@@ -95,6 +96,7 @@ pub struct Call(u32);
 
 impl Call {
     pub fn start(runtime: Option<&Runtime>, begin: impl FnOnce(u32) -> Result<(), JsValue>) -> Self {
+        keep_room();
         let ticket = LAST_TICKET.get().wrapping_add(1);
         LAST_TICKET.set(ticket);
         SLOTS.with_borrow_mut(|slots| slots.insert(ticket, Slot { runtime: runtime.cloned(), ..Slot::default() }));

@@ -78,7 +78,7 @@ export const checks = {
     });
     return [
       [passed.length, failed, skipped.length],
-      [108, [], 2],
+      [109, [], 2],
     ];
   },
 

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { test } from "node:test";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
@@ -49,4 +50,13 @@ test("10,000 runs grow neither the wasm's memory nor the heap", async () => {
   const [warm, later] = [await usageAfter(3000), await usageAfter(10_000)];
   assert.ok(later.wasm - warm.wasm <= 256 * 1024, `wasm: ${warm.wasm} to ${later.wasm}`);
   assert.ok(later.heap - warm.heap <= 1024 * 1024, `heap: ${warm.heap} to ${later.heap}`);
+});
+
+test("a large memory grows in few steps, since Node collects garbage at each", async () => {
+  const [store, sizes] = [new lib.InMemoryStore(), new Set()];
+  for (let key = 0; memory.buffer.byteLength < 100e6; key++) {
+    await store.put(["files"], key, { text: randomBytes(15_000).toString("base64") });
+    if (memory.buffer.byteLength > 20e6) sizes.add(memory.buffer.byteLength);
+  }
+  assert.ok(sizes.size > 0 && sizes.size < 30, `It grew ${sizes.size} times.`);
 });

@@ -33,6 +33,20 @@ const callsOn =
   ({ messages }) =>
     messages.at(-1).content === word ? streamOf("", calls) : streamOf("Done.");
 
+test("long texts reach the model whole and in order", async (t) => {
+  const { model, requests } = await modelOn(t, callsOn("Read", [["read", {}]]));
+  const [page, prompt] = ["page", "prompt"].map((word) => `"${word}" 発送\n`.repeat(9000));
+  const tools = [tool(() => page, { name: "read" })];
+  await createAgent({ model, tools, systemPrompt: prompt, checkpointer: new MemorySaver() }).invoke(
+    { messages: "Read" },
+    thread(),
+  );
+  assert.deepEqual(
+    requests[1].body.messages.map(({ content }) => content),
+    [prompt, "Read", "", page],
+  );
+});
+
 test("tokens flow into the messages stream once, under the id that the reply is saved with", async (t) => {
   const { model } = await modelOn(t, () => streamOf("One two three."));
   const graph = chat(lib, new MemorySaver(), async (state, runtime) => ({

@@ -26,6 +26,25 @@ for (const [name, value] of Object.entries(richValues(lib))) {
   });
 }
 
+test("long texts that differ in one character come back apart, at every checkpoint", async () => {
+  const long = (mark) => `${'say "\\ 🧳\n'.repeat(4000)}${mark}\ud83e`;
+  const values = [
+    long("a"),
+    long("b"),
+    { [long("a")]: [long("a"), "short", long("a")], tagged: new Set([long("c")]) },
+    Array.from({ length: 40 }, (_, place) => long(place % 30)),
+    new lib.HumanMessage({ content: [{ type: "image_url", image_url: { url: long("d") } }] }),
+  ];
+  const graph = keeper();
+  for (const value of values) await graph.invoke({ value }, thread());
+  const history = await collect((await reloaded(graph)).getStateHistory(thread()));
+  const ends = history.filter(({ next }) => next.length === 0).reverse();
+  assert.deepEqual(
+    ends.map(({ values }) => values.value),
+    values,
+  );
+});
+
 test("an instance comes back as its plain data, and an invalid date as one", async () => {
   const graph = keeper();
   await graph.invoke(

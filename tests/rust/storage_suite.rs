@@ -6,11 +6,11 @@ use futures::future::join_all;
 use threadkeep::journal::{Cursor, Head, Listing, Position, Storage, Write};
 
 fn head(incarnation: u64, first: u32, row: u32, updated: u64) -> Head {
-    Head { end: Position { incarnation, row }, first, updated, summary: vec![row as u8, 0, 255] }
+    Head { end: Position { incarnation, row }, first, updated, summary: [row as u8, 0, 255].into() }
 }
 
 fn append(log: &str, from: Option<&Head>, to: &Head) -> Rc<Write> {
-    let rows = (from.map_or(0, |head| head.end.row)..to.end.row).map(|row| vec![row as u8; 3]).collect();
+    let rows = (from.map_or(0, |head| head.end.row)..to.end.row).map(|row| [row as u8; 3].into()).collect();
     let discard = from.map_or(0, |head| head.first)..to.first;
     Rc::new(Write { log: log.into(), expect: from.map(|head| head.end), discard, rows, head: Some(to.clone()) })
 }
@@ -20,7 +20,7 @@ async fn rows(storage: &dyn Storage, log: &str, range: std::ops::Range<u32>) -> 
 }
 
 async fn names(storage: &dyn Storage, listing: Listing) -> Vec<String> {
-    storage.list(&listing).await.unwrap().into_iter().map(|(name, _)| name).collect()
+    storage.list(&listing).await.unwrap().into_iter().map(|(name, _)| name.to_string()).collect()
 }
 
 pub async fn check(storage: &dyn Storage) {
@@ -97,7 +97,7 @@ pub async fn compare_with_memory(connections: &[Rc<dyn Storage>], seed: u64) {
                 .map_or((rng.u64(..1 << 53), 0, 0), |from| (from.end.incarnation, from.first, from.end.row));
             let to = head(incarnation, if prunes { row } else { first }, row + rng.u32(1..3), time);
             let (log, expect) = (logs[place].clone(), from.as_ref().map(|from| from.end));
-            let delete = Write { log, expect, discard: 0..u32::MAX, rows: Vec::new(), head: None };
+            let delete = Write { log: log.into(), expect, discard: 0..u32::MAX, rows: Vec::new(), head: None };
             writes.push(if deletes { Rc::new(delete) } else { append(&logs[place], from.as_ref(), &to) });
         }
         let [applied, wanted] =

@@ -5,6 +5,8 @@ type Stop = (reason: unknown) => void;
 
 const stopsOf = new WeakMap<AbortSignal, Set<Stop>>();
 
+let unstoppable: Stopper | undefined;
+
 /** A signal gets one listener however many calls share it, because Node warns of more than ten. */
 export function stops(signal: AbortSignal): Set<Stop> {
   const known = stopsOf.get(signal);
@@ -24,8 +26,12 @@ export function stoppableCall<T>(
   { onStop, part }: { onStop?: (reason: unknown) => void; part?: Part } = {},
 ): Promise<T> {
   return call(() => {
+    if (!signals.some(Boolean)) {
+      unstoppable ??= new Stopper(false);
+      return work(unstoppable);
+    }
     for (const signal of signals) signal?.throwIfAborted();
-    const stopper = new Stopper();
+    const stopper = new Stopper(true);
     const stop: Stop = (reason) => {
       stopper.stop(reason);
       onStop?.(reason);

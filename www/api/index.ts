@@ -26,7 +26,7 @@ export {
   ThreadkeepError as BaseLangGraphError,
   UnreachableNodeError,
 } from "./errors.js";
-export { type ConditionalEdgeRouter, type GraphNode, type NodeOptions, StateGraph } from "./graph/builder.js";
+export { StateGraph } from "./graph/builder.js";
 export {
   END,
   INTERRUPT,
@@ -50,6 +50,7 @@ export type {
 } from "./graph/config.js";
 export { getConfig, getCurrentTaskInput, getStore, getWriter, interrupt, writer } from "./graph/context.js";
 export type { CompileOptions } from "./graph/engine.js";
+export type { ConditionalEdgeRouter, GraphNode, NodeOptions } from "./graph/node-types.js";
 export type { RetryPolicy } from "./graph/program.js";
 export type {
   CheckpointConfig,
@@ -89,7 +90,7 @@ export {
 } from "./messages/reducer.js";
 export { type TrimOptions, trimMessages } from "./messages/trim.js";
 export { ChatModel, type ChatModelOptions } from "./models/chat-model.js";
-export { type Prices, type Totals, totalUsage } from "./models/usage.js";
+export { type Prices, type Totals, totalUsage, type Usage } from "./models/usage.js";
 export type { Backend, LogEntry, LogHead, LogListing, LogPosition, LogWrite } from "./storage/backend.js";
 export { BackendSaver, IndexedDBSaver, MemorySaver, type Retention, Saver, type ThreadInfo } from "./storage/savers.js";
 export { BackendStore, BaseStore, IndexedDBStore, InMemoryStore, type Item } from "./storage/stores.js";

@@ -1,8 +1,8 @@
 // The messages that a state gained, and the tokens that they took.
-import { AIMessage, BaseMessage, type Prices, type Totals, totalUsage } from "../api/index.js";
+import { AIMessage, BaseMessage, type Prices, type Totals, totalUsage, type Usage } from "../api/index.js";
 import { isFields } from "./changes.js";
 
-type Counts = { input: number; output: number; unmetered: number };
+type Counts = Usage[string];
 
 const messagesIn = (state: object) =>
   Object.values(state)
@@ -17,9 +17,9 @@ export function messagesAdded(before: object, after: object): BaseMessage[] {
 }
 
 /** An agent's running count. A graph of your own may mean something else by `usage`. */
-function countsIn({ usage }: { usage?: unknown }): Record<string, Counts> | undefined {
+function countsIn({ usage }: { usage?: unknown }): Usage | undefined {
   const fits = isFields(usage) && Object.values(usage).every((counts) => isFields(counts) && "unmetered" in counts);
-  return fits ? (usage as Record<string, Counts>) : undefined;
+  return fits ? (usage as Usage) : undefined;
 }
 
 /** The running count comes first, because it also has the summaries, which leave no message. */

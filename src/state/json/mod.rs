@@ -3,6 +3,7 @@ mod read;
 mod with_serde;
 mod write;
 
+use std::borrow::Cow;
 use std::ops::Index;
 use std::rc::Rc;
 
@@ -162,6 +163,7 @@ from! {
     number: usize => Self::Number(number as f64),
     text: &str => Self::Text(text.into()),
     text: String => Self::Text(text.into()),
+    text: Cow<'_, str> => Self::Text((*text).into()),
     text: &String => Self::Text(text.as_str().into()),
     text: &Name => Self::Text(text.clone()),
     json: &Json => json.clone(),

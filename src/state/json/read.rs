@@ -1,14 +1,17 @@
 //! Reading JSON text. serde_json is too large for the widget's download. The tests hold this to its results.
 
+use std::borrow::Cow;
+use std::cell::Cell;
 use std::fmt;
 use std::rc::Rc;
 
-use super::{Json, number};
+use super::{Json, Name, number};
 
 /// Deeper than any value that a JS program can store, and shallow enough for the stack.
 const MAX_DEPTH: u32 = 512;
 /// A double holds any whole number of this many digits.
 const EXACT_DIGITS: usize = 15;
+const MAX_SHARED_KEY: usize = 32;
 
 /// The byte at which text stops being JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +34,24 @@ impl Json {
     pub fn parse_lossy(text: &str) -> Result<Self, NotJson> {
         Reader { text, at: 0, is_lossy: true }.document()
     }
+}
+
+/// The same few keys come again and again, in a list's items and in a stream's events.
+fn shared_key(key: &str) -> Name {
+    const SLOTS: usize = 256;
+    thread_local! {
+        static RECENT: [Cell<Option<Name>>; SLOTS] = const { [const { Cell::new(None) }; SLOTS] };
+    }
+    if key.len() > MAX_SHARED_KEY {
+        return key.into();
+    }
+    let hash = key.bytes().fold(0, |hash: usize, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+    RECENT.with(|recent| {
+        let slot = &recent[hash % SLOTS];
+        let name = slot.take().filter(|name| **name == *key).unwrap_or_else(|| key.into());
+        slot.set(Some(name.clone()));
+        name
+    })
 }
 
 struct Reader<'a> {
@@ -77,7 +98,7 @@ impl<'a> Reader<'a> {
 
     fn value(&mut self, depth: u32) -> Option<Json> {
         match self.token().filter(|_| depth <= MAX_DEPTH)? {
-            b'"' => self.string().map(Json::Text),
+            b'"' => self.string().map(Json::from),
             b'[' => {
                 self.at += 1;
                 let mut items = Vec::new();
@@ -90,7 +111,7 @@ impl<'a> Reader<'a> {
                 self.at += 1;
                 let mut fields = Vec::new();
                 while self.has_more(fields.is_empty(), b'}')? {
-                    let key = self.string().filter(|_| self.take_token(b':'))?;
+                    let key = shared_key(&self.string().filter(|_| self.take_token(b':'))?);
                     fields.push((key, self.value(depth + 1)?));
                 }
                 Some(Json::Object(Rc::new(fields)))
@@ -127,7 +148,7 @@ impl<'a> Reader<'a> {
         Some(number::read(self.text.get(start..self.at)?)).filter(|number| number.is_finite())
     }
 
-    fn string(&mut self) -> Option<Rc<str>> {
+    fn string(&mut self) -> Option<Cow<'a, str>> {
         self.take_token(b'"').then_some(())?;
         let mut unescaped = String::new();
         loop {
@@ -138,7 +159,7 @@ impl<'a> Reader<'a> {
             self.at += length + 1;
             match rest[length] {
                 b'"' if unescaped.is_empty() => return Some(plain.into()),
-                b'"' => return Some((unescaped + plain).as_str().into()),
+                b'"' => return Some((unescaped + plain).into()),
                 b'\\' => {
                     unescaped += plain;
                     unescaped.push(self.escape()?);

@@ -66,7 +66,7 @@ impl Appender {
 
     fn admit(&mut self, write: &Write) -> Option<()> {
         let (end, head) = (self.ends.get_mut(&*write.log)?, write.head.as_ref()?);
-        let bytes = head.summary.len() + write.rows.iter().map(Vec::len).sum::<usize>();
+        let bytes = head.summary.len() + write.rows.iter().map(|row| row.len()).sum::<usize>();
         self.bytes += bytes;
         let only_adds = write.expect == Some(std::mem::replace(end, head.end)) && write.discard.is_empty();
         (only_adds && bytes <= MAX_WRITE_BYTES && self.bytes <= MAX_BYTES).then_some(())

@@ -5,7 +5,7 @@ use js_sys::Uint8Array;
 use web_sys::{IdbDatabase, IdbObjectStore, IdbRequest, IdbTransaction, IdbTransactionMode};
 
 use super::append::Appender;
-use super::inbox::{Asked, Inbox};
+use super::inbox::{Inbox, InboxRequests};
 use super::layout::{HEADS, INBOX, ROWS, found_head, row_key, row_keys, write_head, write_run};
 use super::request::{Attempt, answer, completion};
 use crate::journal::{Head, Write};
@@ -74,9 +74,9 @@ impl Filing {
         writes: &[&Write],
         manner: Manner,
     ) -> Attempt<(Vec<bool>, Option<Roster>)> {
-        let asked = Asked::within(transaction)?;
-        self.load(&writes.iter().map(|write| Name::from(&*write.log)).collect::<Vec<_>>()).await?;
-        let inbox = asked.inbox().await?;
+        let requests = InboxRequests::within(transaction)?;
+        self.load(&writes.iter().map(|write| write.log.clone()).collect::<Vec<_>>()).await?;
+        let inbox = requests.inbox().await?;
         self.load(&inbox.roster).await?;
 
         inbox.roster.iter().try_for_each(|name| self.take_over(name, &inbox, manner))?;

@@ -51,14 +51,13 @@ impl Unfiled {
     /// A head in doubt has no summary, which the journal reports as damage.
     pub fn head(&self, filed: Head) -> Head {
         let head = self.head.as_ref().map_or(filed, read_head);
-        if self.is_in_doubt { Head { summary: Vec::new(), ..head } } else { head }
+        if self.is_in_doubt { Head { summary: [].into(), ..head } } else { head }
     }
 }
 
-/// The requests that read the inbox.
-pub struct Asked([IdbRequest; 2]);
+pub struct InboxRequests([IdbRequest; 2]);
 
-impl Asked {
+impl InboxRequests {
     pub fn within(transaction: &IdbTransaction) -> Attempt<Self> {
         let store = transaction.object_store(INBOX)?;
         Ok(Self([store.get_all_keys()?, store.get_all()?]))
@@ -114,7 +113,7 @@ impl Inbox {
 
     fn take_in_write(&mut self, part: &[JsValue]) -> Option<()> {
         let [head, rows] = part else { return None };
-        let log = Name::from(log_of(head)?);
+        let log = log_of(head)?;
         if !self.unfiled.contains_key(&log) {
             // If it is the roster that is damaged, and not this name, the write is sound.
             self.doubt_all();

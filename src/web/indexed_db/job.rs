@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::journal::{Head, Listing, Write};
+use crate::state::Name;
 
 pub enum Job {
     Read(Read),
@@ -25,7 +26,7 @@ pub struct Answer {
     pub head: Option<Head>,
     pub rows: Vec<Vec<u8>>,
     pub is_applied: bool,
-    pub listed: Vec<(String, Head)>,
+    pub listed: Vec<(Name, Head)>,
     /// The inbox had entries, which a listing does not show.
     pub needs_filing: bool,
 }

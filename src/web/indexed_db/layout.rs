@@ -8,6 +8,7 @@ use web_sys::IdbKeyRange;
 
 use super::request::Attempt;
 use crate::journal::{Head, Position};
+use crate::state::Name;
 
 pub const VERSION: u32 = 2;
 pub const HEADS: &str = "heads";
@@ -70,8 +71,8 @@ pub fn write_head(log: &str, head: &Head) -> JsValue {
     stored.into()
 }
 
-pub fn log_of(stored_head: &JsValue) -> Option<String> {
-    stored_head.unchecked_ref::<StoredHead>().log().ok()?.as_string()
+pub fn log_of(stored_head: &JsValue) -> Option<Name> {
+    stored_head.unchecked_ref::<StoredHead>().log().ok()?.as_string().map(Name::from)
 }
 
 /// What cannot be read comes back with no summary, which the journal reports as damage.
@@ -84,9 +85,9 @@ pub fn read_head(stored: &JsValue) -> Head {
         let (row, rest) = rest.split_first_chunk()?;
         let (first, summary) = rest.split_first_chunk()?;
         let end = Position { incarnation: u64::from_le_bytes(*incarnation), row: u32::from_le_bytes(*row) };
-        Some(Head { end, first: u32::from_le_bytes(*first), updated, summary: summary.to_vec() })
+        Some(Head { end, first: u32::from_le_bytes(*first), updated, summary: summary.into() })
     };
-    parse().unwrap_or(Head { end: Position { incarnation: 0, row: 0 }, first: 0, updated, summary: Vec::new() })
+    parse().unwrap_or(Head { end: Position { incarnation: 0, row: 0 }, first: 0, updated, summary: [].into() })
 }
 
 /// The answer to a `get`.

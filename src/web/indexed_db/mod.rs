@@ -27,6 +27,7 @@ use self::patience::Patience;
 use self::worker::Worker;
 use super::platform::on_page;
 use crate::journal::{Head, Listing, Storage, Write};
+use crate::state::Name;
 use crate::{Code, Result};
 
 pub struct IndexedDb {
@@ -74,7 +75,7 @@ impl Storage for IndexedDb {
         Box::pin(async move { Ok(self.ask(Job::Write(write)).await?.is_applied) })
     }
 
-    fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(String, Head)>>> {
+    fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(Name, Head)>>> {
         Box::pin(async move {
             let first = self.ask(Job::List(listing.clone())).await?;
             if !first.needs_filing {

@@ -4,7 +4,7 @@ use js_sys::Array;
 use wasm_bindgen::prelude::*;
 use web_sys::{IdbDatabase, IdbRequest, IdbTransaction};
 
-use super::inbox::{Asked, Inbox};
+use super::inbox::{Inbox, InboxRequests};
 use super::job::{Answer, Read};
 use super::layout::{HEADS, INBOX, ROWS, found_head, read_bytes, read_run, row_keys};
 use super::request::Attempt;
@@ -13,7 +13,7 @@ use super::request::Attempt;
 pub async fn read(database: &IdbDatabase, reads: &[&Read]) -> Attempt<(Vec<Answer>, bool)> {
     let transaction = database.transaction_with_str_sequence(&tuple![HEADS, ROWS, INBOX])?;
     let sent = reads.iter().map(|read| read.send(&transaction)).collect::<Attempt<Vec<_>>>()?;
-    let inbox = Asked::within(&transaction)?.inbox().await?;
+    let inbox = InboxRequests::within(&transaction)?.inbox().await?;
     let found = reads.iter().zip(sent).map(|(read, sent)| read.gather(sent, &inbox)).collect::<Attempt<_>>()?;
     Ok((found, inbox.needs_filing()))
 }

@@ -8,7 +8,8 @@ use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
-use crate::journal::{Head, Listing, Position, Storage, Write};
+use crate::journal::{Head, Leases, Listing, Position, Storage, Write};
+use crate::state::Name;
 use crate::web::bridge::list;
 use crate::{Code, Error, Result};
 
@@ -42,12 +43,12 @@ fn bytes(value: JsValue) -> Vec<u8> {
     value.unchecked_into::<Uint8Array>().to_vec()
 }
 
-fn read_head(entry: JsValue) -> (String, Head) {
+fn read_head(entry: JsValue) -> (Name, Head) {
     let entry: Array = entry.unchecked_into();
     let number = |index| entry.get(index).as_f64().unwrap_or_default() as u64;
     let end = Position { incarnation: number(1), row: number(2) as u32 };
-    let head = Head { end, first: number(3) as u32, updated: number(4), summary: bytes(entry.get(5)) };
-    (entry.get(0).as_string().unwrap_or_default(), head)
+    let head = Head { end, first: number(3) as u32, updated: number(4), summary: bytes(entry.get(5)).into() };
+    (entry.get(0).as_string().unwrap_or_default().into(), head)
 }
 
 fn position(at: Position) -> JsValue {
@@ -55,8 +56,8 @@ fn position(at: Position) -> JsValue {
 }
 
 impl Storage for Adapter {
-    fn needs_leases(&self) -> bool {
-        true
+    fn leases(&self) -> Option<Leases> {
+        Some(Leases::default())
     }
 
     fn head<'a>(&'a self, log: &'a str) -> LocalBoxFuture<'a, Result<Option<Head>>> {
@@ -74,11 +75,11 @@ impl Storage for Adapter {
         let head = write.head.as_ref().map(|head| {
             tuple![position(head.end), head.first, head.updated as f64, Uint8Array::from(&head.summary[..])]
         });
-        let asked = self.ask("write", tuple![&write.log, write.expect.map(position), rows, head]);
+        let asked = self.ask("write", tuple![&*write.log, write.expect.map(position), rows, head]);
         Box::pin(async { Ok(answer(asked).await?.get(0).is_truthy()) })
     }
 
-    fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(String, Head)>>> {
+    fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(Name, Head)>>> {
         let asked = match listing {
             Listing::Prefix(prefix) => self.ask("prefixed", tuple![prefix]),
             Listing::Recent { before, limit } => {

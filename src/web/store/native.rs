@@ -42,7 +42,7 @@ impl NativeStore {
     /// Resolves to the text of the latest notes, if there are any.
     pub fn recall(&self, namespace: Vec<String>) -> Promise {
         let memory = LongTerm { store: self.0.clone(), namespace };
-        promise(async move { Ok(memory.recall().await?.map(|notes| notes.text()).into()) })
+        promise(async move { Ok(memory.recall().await?.map(|notes| notes.text().into_owned()).into()) })
     }
 
     pub fn get(&self, namespace: Vec<String>, key: String) -> Promise {
@@ -67,7 +67,7 @@ impl NativeStore {
         promise(async move {
             let filter =
                 Json::parse(&filter).map_err(|cause| fail!(InvalidArgument, "The filter cannot be read: {cause}."))?;
-            Ok(list(store.search(&prefix, &filter).await?.into_iter().skip(offset).take(limit), item))
+            Ok(list(store.search(&prefix, &filter, offset..offset.saturating_add(limit)).await?, item))
         })
     }
 

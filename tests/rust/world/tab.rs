@@ -11,6 +11,7 @@ use threadkeep::journal::{
     Head, Listener, Listing, MemoryStorage, Notice, Peers, Retention, Saver, SaverOptions, Storage, Write,
 };
 use threadkeep::platform::Platform;
+use threadkeep::state::Name;
 use threadkeep::{Code, Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -144,11 +145,13 @@ impl Storage for Tab {
     }
 
     fn write(&self, write: Rc<Write>) -> LocalBoxFuture<'_, Result<bool>> {
-        self.origin.bytes_written.set(self.origin.bytes_written.get() + write.rows.iter().map(Vec::len).sum::<usize>());
+        self.origin
+            .bytes_written
+            .set(self.origin.bytes_written.get() + write.rows.iter().map(|row| row.len()).sum::<usize>());
         self.operate(true, || self.origin.storage.write(write)).boxed_local()
     }
 
-    fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(String, Head)>>> {
+    fn list<'a>(&'a self, listing: &'a Listing) -> LocalBoxFuture<'a, Result<Vec<(Name, Head)>>> {
         self.operate(false, || self.origin.storage.list(listing)).boxed_local()
     }
 }

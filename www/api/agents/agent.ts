@@ -8,7 +8,7 @@ import { DEFAULT_RECURSION_LIMIT } from "../graph/run.js";
 import { Annotation, MessagesValue } from "../graph/state.js";
 import type { AIMessage, BaseMessage } from "../messages/classes.js";
 import { type Bindable, ChatModel } from "../models/chat-model.js";
-import { type Fetches, toLimit, toRequest, toStored } from "../models/crossing.js";
+import { type Fetches, toLimit, toRequest } from "../models/crossing.js";
 import { ModelRequest } from "../models/request.js";
 import type { Usage } from "../models/usage.js";
 import { toCount } from "../storage/names.js";
@@ -101,9 +101,9 @@ export function createAgent(options: AgentOptions): Agent {
 
   async function reply(state: AgentState, runtime: Runtime): Promise<typeof State.Update> {
     const [request, fetches] = [new ModelRequest(runtime), [] as Fetches];
-    const json = toRequest({
+    const json = toRequest(inReach(state), {
       model: model.describe(fetches),
-      state: { ...state, messages: toStored(inReach(state)) },
+      state: { summary: state.summary, usage: state.usage },
       summary: policy && { ...policy, model: policy.model?.describe(fetches) },
       notes: memory && (await storeOf(runtime).recall(memory(runtime))),
       systemPrompt,

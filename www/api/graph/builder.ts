@@ -1,92 +1,24 @@
 import { errorOf, refuseOthers } from "../errors.js";
 import { preload } from "../wasm.js";
-import { type Command, type Destination, END, type Send, START } from "./commands.js";
+import { END, START } from "./commands.js";
 import { CompiledStateGraph } from "./compiled.js";
 import type { Runtime } from "./config.js";
 import { type CompileOptions, Engine } from "./engine.js";
+import type {
+  ConditionalEdgeRouter,
+  Invokable,
+  MaybePromise,
+  NodeLike,
+  NodeOptions,
+  NodeResult,
+  Nodes,
+  OnlyKnownKeys,
+  OnlyKnownNodes,
+  Route,
+} from "./node-types.js";
 import type { Action, Definition, RetryPolicy } from "./program.js";
 import { isStandardSchema } from "./standard-schema.js";
 import { AnnotationRoot, Field, fieldsOf, type StateLike } from "./state.js";
-
-type MaybePromise<T> = T | Promise<T>;
-// A node may be declared to return a bare `Command`. `OnlyKnownKeys` checks one that says more.
-type AnyNodeCommand<Update> = Command<unknown, Update | Record<string, unknown>, string>;
-
-export type NodeResult<Update> =
-  | Update
-  | AnyNodeCommand<Update>
-  | Send
-  | (Update | AnyNodeCommand<Update>)[]
-  | undefined
-  // biome-ignore lint/suspicious/noConfusingVoidType: a node may have no return statement
-  | void;
-
-/** A node's type, for a function that is written apart from its graph: `GraphNode<typeof State>`. */
-export type GraphNode<
-  Of extends { State: unknown; Update: unknown },
-  Context = unknown,
-  _Ends extends string = string,
-> = (state: Of["State"], runtime: Runtime<Context>) => MaybePromise<NodeResult<Of["Update"]>>;
-
-export type ConditionalEdgeRouter<Of extends { State: unknown }, Context = unknown, Node extends string = string> = (
-  state: Of["State"],
-  runtime: Runtime<Context>,
-) => MaybePromise<Route<Node>>;
-
-type Route<Node extends string> = Destination<Node | typeof END> | readonly Destination<Node | typeof END>[];
-
-type KeysOf<Result> =
-  Result extends Command<unknown, infer Update, string>
-    ? KeysOf<Update>
-    : Result extends readonly (infer Item)[]
-      ? KeysOf<Item>
-      : Result extends Send
-        ? never
-        : Result extends object
-          ? string extends keyof Result
-            ? never
-            : keyof Result
-          : never;
-
-/** TypeScript lets a function return keys that its type lacks, so a misspelt one is caught here. */
-type OnlyKnownKeys<Result, Update> = [Exclude<KeysOf<Awaited<Result>>, keyof Update>] extends [never]
-  ? unknown
-  : { "returns a key that the state does not have": Exclude<KeysOf<Awaited<Result>>, keyof Update> };
-
-/** A router that is declared to return any string is taken at its word. */
-type NamesOf<Chosen> = Chosen extends readonly (infer Item)[]
-  ? NamesOf<Item>
-  : Chosen extends Send<infer Name>
-    ? NamesOf<Name>
-    : string extends Chosen
-      ? never
-      : Chosen;
-
-type OnlyKnownNodes<Chosen, Node> = [Exclude<NamesOf<Awaited<Chosen>>, Node | typeof END>] extends [never]
-  ? unknown
-  : { "goes to a node that the graph does not have": Exclude<NamesOf<Awaited<Chosen>>, Node | typeof END> };
-
-/** A compiled graph, a ToolNode, or one of LangChain's runnables. */
-export interface Invokable {
-  invoke(input: never, config: never): unknown;
-}
-
-export interface NodeOptions<Input = unknown> {
-  /** The fields that the node reads, if not the whole state. */
-  input?: StateLike<Input>;
-  /** Where its Commands may go. */
-  ends?: readonly string[];
-  /** Waits until all other work has ended. */
-  defer?: boolean;
-  retryPolicy?: RetryPolicy;
-  metadata?: Record<string, unknown>;
-  /** The graph that the node calls, so that its state can be read. */
-  subgraphs?: readonly Invokable[];
-}
-
-type NodeLike<State, Update, Context> =
-  ((state: State, runtime: Runtime<Context>) => MaybePromise<NodeResult<Update>>) | Invokable;
-type Nodes<Name extends string, Node> = Record<Name, Node> | readonly (readonly [Name, Node, NodeOptions?])[];
 
 interface Schemas<In, Out, Context> {
   input?: StateLike<unknown, In>;

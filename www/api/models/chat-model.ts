@@ -8,7 +8,7 @@ import { type MessageLike, type PromptValue, toMessages } from "../messages/coer
 import { toCount } from "../storage/names.js";
 import { type Stored, thaw } from "../values/stored.js";
 import { call, preload } from "../wasm.js";
-import { addFetch, type Fetch, type Fetches, toLimit, toRequest, toStored } from "./crossing.js";
+import { addFetch, type Fetch, type Fetches, toLimit, toRequest } from "./crossing.js";
 import { type Listener, ModelRequest } from "./request.js";
 import { type Described, type JsonSchema, type Schema, toJsonSchema, toStandardSchema } from "./schemas.js";
 
@@ -167,7 +167,7 @@ export class ChatModel {
 
   /** An estimate, made without the model's vocabulary. */
   estimateTokens(prompt: Prompt): Promise<number> {
-    return call(async () => estimateTokens(toRequest(toStored(toMessages(prompt)))));
+    return call(async () => estimateTokens(toRequest(toMessages(prompt))));
   }
 
   async #ask(
@@ -176,9 +176,8 @@ export class ChatModel {
     { schema, listener }: { schema?: JsonSchema; listener?: Listener },
   ) {
     const [request, fetches] = [new ModelRequest(config, listener), [] as Fetches];
-    const json = toRequest({
+    const json = toRequest(toMessages(prompt), {
       model: this.describe(fetches),
-      messages: toStored(toMessages(prompt)),
       schema,
       isIrrevocable: Boolean(listener),
     });

@@ -1,6 +1,7 @@
 // How a model's settings, messages and `fetch` reach Rust.
 import { type BaseMessage, ToolMessage } from "../messages/classes.js";
 import { toCount } from "../storage/names.js";
+import { toJsonBytes } from "../values/json.js";
 import { Freezer, type Stored } from "../values/stored.js";
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
@@ -8,7 +9,7 @@ export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 type Send = (url: string, init: RequestInit & { headers?: Headers; body?: Uint8Array }) => Promise<Response>;
 export type Fetches = Send[];
 
-const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
+const decoder = new TextDecoder();
 
 /** Registers a user's `fetch`, which Rust then knows by its place. It gets plain headers, and a body of text. */
 export function addFetch(fetches: Fetches, fetch: Fetch): number {
@@ -21,8 +22,11 @@ export function addFetch(fetches: Fetches, fetch: Fetch): number {
 export const toLimit = (given: number | undefined, what: string, least: number): number | undefined =>
   given == null ? undefined : toCount(given, what, least);
 
-/** JSON as bytes, because wasm-bindgen copies text one character at a time. */
-export const toRequest = (request: unknown): Uint8Array => encoder.encode(JSON.stringify(request));
+/** What `read_request` in `src/web/model.rs` reads. */
+export function toRequest(messages: BaseMessage[], settings?: object): Uint8Array {
+  const stored = toStored(messages);
+  return toJsonBytes({ ...settings, messages: stored }, stored);
+}
 
 /** Messages in their stored form. A tool's artifact is not for the model, and may be anything. */
 export const toStored = (messages: BaseMessage[]): Stored =>

@@ -1,12 +1,8 @@
 // Copies, compares and encodes a JS program's values for `JsCodec` in `src/web/codec.rs`.
 import { diff } from "./diff.js";
+import { toJson } from "./json.js";
 import { type Operation, patched } from "./patch.js";
 import { asRefusal, type Stored, thaw } from "./stored.js";
-
-const LONG_TEXT = 4096;
-
-/** wasm-bindgen copies ASCII one character at a time, which only suits short text. */
-const forWasm = (text: string) => (text.length < LONG_TEXT ? text : new TextEncoder().encode(text));
 
 export const codec = {
   capture(value: unknown, before: Stored | undefined) {
@@ -17,12 +13,12 @@ export const codec = {
     try {
       const operations = diff(before, value);
       if (operations.length === 0) return undefined;
-      return { patch: forWasm(JSON.stringify(operations)), frozen: patched(before, [operations]) };
+      return { patch: toJson(operations), frozen: patched(before, [operations]) };
     } catch (thrown) {
       throw asRefusal(thrown);
     }
   },
   replay: (before: Stored | undefined, patches: string) => patched(before, JSON.parse(`[${patches}]`) as Operation[][]),
   thaw,
-  encode: (frozen: Stored) => forWasm(JSON.stringify(frozen)),
+  encode: toJson,
 };

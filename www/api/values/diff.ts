@@ -16,19 +16,24 @@ export function diff(before: Stored | undefined, value: unknown): Operation[] {
 function same(stored: Stored | undefined, value: unknown): boolean {
   if (stored === value) return value !== undefined && (value !== 0 || Object.is(value, 0));
   if (typeof value === "string" || stored === undefined) return false;
+  if (Array.isArray(value)) return sameItems(stored, value);
   if (value instanceof BaseMessage) return sameMessage(stored, value);
   const level = shallow(value);
-  if (typeof level !== "object" || level === null || typeof stored !== "object" || stored === null)
-    return level === stored;
-  if (Array.isArray(stored)) {
-    if (!Array.isArray(level) || level.length !== stored.length) return false;
-    for (let index = 0; index < stored.length; index++) if (!same(stored[index], level[index])) return false;
-    return true;
-  }
-  if (Array.isArray(level) || level instanceof Refusal) return false;
-  const keys = Object.keys(level);
+  if (Array.isArray(level)) return sameItems(stored, level);
+  if (!isObject(level) || !isObject(stored)) return level === stored;
+  return !(level instanceof Refusal) && sameFields(stored, level);
+}
+
+function sameItems(stored: Stored, items: unknown[]): boolean {
+  if (!Array.isArray(stored) || stored.length !== items.length) return false;
+  for (let index = 0; index < items.length; index++) if (!same(stored[index], items[index])) return false;
+  return true;
+}
+
+function sameFields(stored: StoredObject, fields: Fields): boolean {
+  const keys = Object.keys(stored);
   let index = 0;
-  for (const key in stored) if (keys[index++] !== key || !same(stored[key], (level as Fields)[key])) return false;
+  for (const key in fields) if (keys[index++] !== key || !same(stored[key], fields[key])) return false;
   return index === keys.length;
 }
 

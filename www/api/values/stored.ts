@@ -34,11 +34,11 @@ export const isPlain = (value: object): value is Fields => {
 // "$" marks a type, and assigning "__proto__" would set a prototype, so both get one more "$".
 const isReserved = (key: string) => (key[0] === "$" || key[0] === "_") && /^\$*(\$|__proto__)$/.test(key);
 
-export function escapeKeys(fields: Fields): Fields {
-  const keys = Object.keys(fields);
-  return keys.some(isReserved)
-    ? Object.fromEntries(keys.map((key) => [isReserved(key) ? `$${key}` : key, fields[key]]))
-    : fields;
+const escapeEntry = ([key, field]: [string, unknown]) => [isReserved(key) ? `$${key}` : key, field];
+
+function escapeKeys(fields: Fields): Fields {
+  for (const key in fields) if (isReserved(key)) return Object.fromEntries(Object.entries(fields).map(escapeEntry));
+  return fields;
 }
 
 export function setField(target: object, key: string, value: unknown): void {

@@ -1,8 +1,11 @@
+mod memo;
+
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+pub use self::memo::Memo;
 use super::scope::{Replay, Scope};
-use super::{Config, Durability, Event, Interrupt, namespace};
+use super::{Config, Event, Interrupt, namespace};
 use crate::graph::NodeId;
 use crate::journal::{CheckpointId, Note, Patch, Question, Writer};
 use crate::state::{Codec, Json, JsonCodec, Name, Value, stable_hash};
@@ -89,9 +92,9 @@ impl Runtime {
         self.0.origin.attempt
     }
 
-    /// `None` if the run is not saved.
-    pub fn thread(&self) -> Option<&Name> {
-        self.scope().writer.as_ref().map(Writer::thread)
+    /// Empty if the run is not saved.
+    pub fn thread(&self) -> &str {
+        self.scope().writer.as_ref().map_or("", |writer| writer.thread())
     }
 
     pub fn store(&self) -> Option<&Store> {
@@ -107,11 +110,6 @@ impl Runtime {
     /// Numbers cross to a host far faster than text does.
     pub(crate) fn key_parts(&self) -> (u64, u32) {
         (self.0.origin.checkpoint.1, self.slot())
-    }
-
-    /// A branch's memo goes by its name alone, so that it still applies after the state is updated.
-    fn memo_key(&self) -> Name {
-        self.0.trunk.as_ref().map_or_else(|| self.idempotency_key().into(), |branch| branch.name.clone())
     }
 
     fn slot(&self) -> u32 {
@@ -182,46 +180,6 @@ impl Runtime {
         self.0.pause.take()
     }
 
-    /// What this task last noted, in this attempt or one that was cut off.
-    pub fn memo(&self) -> Result<Option<Memo>> {
-        self.memo_as(|patch| self.writer()?.saver().codec().read(None, patch))
-    }
-
-    /// Like [`memo`](Self::memo), but a result is Rust data even if a host's tool gave it.
-    pub fn memo_as_json(&self) -> Result<Option<Memo>> {
-        self.memo_as(|patch| (&JsonCodec as &dyn Codec).read(None, patch))
-    }
-
-    fn memo_as(&self, read: impl Fn(&str) -> Result<Value>) -> Result<Option<Memo>> {
-        let noted = self.scope().memos.borrow().get(&self.memo_key()).cloned();
-        Ok(match noted.as_ref().map(|patch| &*patch.0) {
-            None => None,
-            Some(Memo::NOTHING) => Some(Memo::Nothing),
-            Some(Memo::BEGUN) => Some(Memo::Begun),
-            Some(Memo::WAITING) => Some(Memo::Waiting),
-            Some(patch) => Some(Memo::Done(read(patch)?)),
-        })
-    }
-
-    /// Notes the task's progress, and waits until that is saved.
-    pub async fn note(&self, memo: &Memo) -> Result<()> {
-        let Some(writer) = &self.scope().writer else { return Ok(()) };
-        let patch = Patch(match memo {
-            Memo::Nothing => Memo::NOTHING.into(),
-            Memo::Waiting => Memo::WAITING.into(),
-            Memo::Begun => Memo::BEGUN.into(),
-            Memo::Done(value) => writer.saver().codec().write(value, "result")?.into(),
-        });
-        let (id, checkpoint) = (self.memo_key(), self.0.origin.checkpoint);
-        self.scope().memos.borrow_mut().insert(id.clone(), patch.clone());
-        // Under `Exit`, a memo is recorded with the checkpoint, when the run stops.
-        if self.scope().durability == Durability::Exit {
-            return Ok(());
-        }
-        writer.note(checkpoint, Note::Memo(Question(id, patch)))?;
-        writer.flush().await
-    }
-
     /// The namespace for the next subgraph, and where it is to start if it is being replayed.
     pub(super) fn next_child(&self) -> (Name, Option<Replay>) {
         not_in_widget!();
@@ -237,21 +195,6 @@ impl Runtime {
         });
         (child(&self.scope().namespace, self.0.origin.checkpoint), replay.filter(|_| self.attempt() == 1))
     }
-}
-
-/// How far a task got with something that must not happen twice.
-pub enum Memo {
-    Nothing,
-    /// For approval, so it has certainly not begun.
-    Waiting,
-    Begun,
-    Done(Value),
-}
-
-impl Memo {
-    const NOTHING: &str = "null";
-    const WAITING: &str = "false";
-    const BEGUN: &str = "true";
 }
 
 fn paused() -> Error {
