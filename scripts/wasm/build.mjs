@@ -84,7 +84,10 @@ function build(name, { files, passes, ...compilation }) {
     optimise(module, file, passes);
   }
 
-  const glue = readFileSync(at(`${name}.js`), "utf8").replace(/[\w$]+/g, shorten);
+  const glue = readFileSync(at(`${name}.js`), "utf8")
+    .replace(/[\w$]+/g, shorten)
+    // Only a panic's message describes a JS value, and the usual way takes half a kilobyte.
+    .replace("= debugString(arg1)", "= String(arg1)");
   const urls = Object.entries(files).map(([part, { file }]) => `${part}: () => new URL("./${file}", import.meta.url)`);
   const [, { address }] = bound.dataSegments();
   writeFileSync(

@@ -1,7 +1,6 @@
 //! The ends of the threads that were used last.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
 
 use super::reader::Tail;
 use crate::state::Name;
@@ -10,7 +9,7 @@ const CACHED_THREADS: usize = 64;
 
 /// The least recently used first.
 #[derive(Default)]
-pub struct Cache(RefCell<VecDeque<Cached>>);
+pub struct Cache(RefCell<Vec<Cached>>);
 
 struct Cached {
     thread: Name,
@@ -32,16 +31,16 @@ impl Cache {
     fn take_if(&self, thread: &str, suits: fn(&Cached) -> bool) -> Option<Tail> {
         let mut all = self.0.borrow_mut();
         let index = all.iter().rposition(|cached| *cached.thread == *thread && suits(cached))?;
-        all.remove(index).map(|cached| cached.tail)
+        Some(all.remove(index).tail)
     }
 
     pub fn keep(&self, thread: &Name, tail: Tail) {
         self.take(thread);
         let mut all = self.0.borrow_mut();
         if all.len() == CACHED_THREADS {
-            all.pop_front();
+            all.remove(0);
         }
-        all.push_back(Cached { thread: thread.clone(), tail, is_outdated: false });
+        all.push(Cached { thread: thread.clone(), tail, is_outdated: false });
     }
 
     /// An empty name stands for any thread.
