@@ -2,6 +2,8 @@ use futures::future::LocalBoxFuture;
 use futures::stream::LocalBoxStream;
 use futures::{FutureExt, StreamExt};
 
+use crate::state::stable_hash;
+
 /// The network. Dropping a future or a body cancels its request. An error says what went wrong.
 pub trait Http {
     fn post(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, String>>;
@@ -17,8 +19,15 @@ pub struct Request {
     pub url: String,
     pub headers: Vec<(String, String)>,
     pub body: String,
+    /// The idempotency key of the task that asks.
+    pub task: String,
+}
+
+impl Request {
     /// The same for every repeat of this request.
-    pub key: String,
+    pub fn key(&self) -> String {
+        format!("{}-{:016x}", self.task, stable_hash(&[&self.body]))
+    }
 }
 
 pub struct Response {

@@ -127,7 +127,7 @@ impl ChatModel {
 
     async fn ask(&self, prompt: &Prompt<'_>, heard: &mut Heard<'_>) -> Result<Draft> {
         let task = heard.call.runtime.as_ref().map_or_else(|| self.platform.unique_id(), Runtime::idempotency_key);
-        let (request, prefix) = request(prompt, &task)?;
+        let (request, prefix) = request(prompt, task)?;
         let mut backoff = FIRST_BACKOFF_MS;
         for _ in 0..self.settings.max_retries {
             not_in_widget!();

@@ -3,7 +3,7 @@ use std::rc::Rc;
 use super::{Protocol, Request, Settings, anthropic, openai};
 use crate::Result;
 use crate::error::fail;
-use crate::state::{Json, Message, stable_hash};
+use crate::state::{Json, Message};
 
 #[derive(Clone)]
 pub struct ToolSpec {
@@ -41,7 +41,7 @@ impl Prompt<'_> {
 }
 
 /// The request, and what a thinking block in its reply is bound to.
-pub fn request(prompt: &Prompt, task: &str) -> Result<(Request, String)> {
+pub fn request(prompt: &Prompt, task: String) -> Result<(Request, String)> {
     let settings = prompt.settings;
     let (body, prefix) = match settings.protocol {
         Protocol::OpenAi => (openai::body(prompt), String::new()),
@@ -51,10 +51,10 @@ pub fn request(prompt: &Prompt, task: &str) -> Result<(Request, String)> {
         settings.body.fields().iter().fold(body, |body, (field, value)| body.with(field, value)).fields().to_vec();
     fields.retain(|(_, value)| !value.is_null());
     let body = Json::Object(Rc::new(fields)).to_string();
-    let key = format!("{task}-{:016x}", stable_hash(&[&body]));
+
     // The widget's relay reads only the body and the key.
     let (url, headers) = if cfg!(widget) { Default::default() } else { address(settings)? };
-    Ok((Request { url, headers, body, key }, prefix))
+    Ok((Request { url, headers, body, task }, prefix))
 }
 
 /// The URL and the headers.

@@ -76,7 +76,7 @@ impl Server {
         http.post(Request {
             url: format!("{endpoint}{separator}action={action}"),
             headers: vec![("content-type".into(), "application/json".into())],
-            key: request["key"].text().into(),
+            task: String::new(),
             body: envelope.borrow().clone().with("conversation", conversation).with("request", request).to_string(),
         })
     }
@@ -133,7 +133,7 @@ impl Http for Relay {
             body["messages"].items().iter().filter(|message| message["role"].text() != "system").collect();
         let relayed = object! {
             "step": self.step,
-            "key": request.key,
+            "key": request.key(),
             "turn": &self.turn,
             "messages": messages,
             "mayCallTools": body["tool_choice"].is_null(),

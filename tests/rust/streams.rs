@@ -143,7 +143,7 @@ fn outcome(response: impl Fn() -> Response + 'static) -> (Code, usize, u64) {
     let (world, keys) = (Simulation::new(0), Rc::new(RefCell::new(Vec::new())));
     let seen = keys.clone();
     let http = Canned(move |request: Request| {
-        seen.borrow_mut().push(request.key);
+        seen.borrow_mut().push(request.key());
         response()
     });
     let model = ChatModel::new(

@@ -55,22 +55,23 @@ fn write_value(json: &Json, out: &mut String) -> fmt::Result {
     }
 }
 
-fn write_text(mut text: &str, out: &mut String) -> fmt::Result {
-    *out += "\"";
-    while let Some(at) = text.bytes().position(|byte| matches!(byte, b'"' | b'\\' | 0..0x20)) {
-        *out += &text[..at];
-        match text.as_bytes()[at] {
-            b'"' => *out += "\\\"",
-            b'\\' => *out += "\\\\",
-            0x8 => *out += "\\b",
-            0xc => *out += "\\f",
-            b'\n' => *out += "\\n",
-            b'\r' => *out += "\\r",
-            b'\t' => *out += "\\t",
-            control => write!(out, "\\u{control:04x}")?,
+fn write_text(text: &str, out: &mut String) -> fmt::Result {
+    out.push('"');
+    let mut start = 0;
+    for (at, byte) in text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'"' | b'\\' | 0..0x20)) {
+        *out += &text[start..at];
+        start = at + 1;
+        out.push('\\');
+        match byte {
+            b'"' | b'\\' => out.push(byte.into()),
+            0x8 => out.push('b'),
+            0xc => out.push('f'),
+            b'\n' => out.push('n'),
+            b'\r' => out.push('r'),
+            b'\t' => out.push('t'),
+            control => write!(out, "u{control:04x}")?,
         }
-        text = &text[at + 1..];
     }
-    *out += text;
-    out.write_str("\"")
+    *out += &text[start..];
+    out.write_char('"')
 }
