@@ -42,7 +42,9 @@ impl Logs {
             return false;
         }
         let Some(head) = &write.head else {
-            drop(place.map(|place| self.0.remove(place)));
+            if let Ok(place) = place {
+                self.0.remove(place);
+            }
             return true;
         };
         let place = place.unwrap_or_else(|place| {
@@ -51,7 +53,9 @@ impl Logs {
         });
         let log = &mut self.0[place];
         log.head = head.clone();
-        write.discard.clone().take(log.rows.len()).for_each(|_| drop(log.rows.pop_front()));
+        for _ in 0..write.discard.len().min(log.rows.len()) {
+            log.rows.pop_front();
+        }
         write.rows.iter().for_each(|row| log.rows.push_back(row.clone()));
         true
     }

@@ -85,11 +85,12 @@ impl Store {
     }
 
     pub async fn put(&self, namespace: &[String], key: &str, json: &str) -> Result<()> {
-        let (log, now) = (Name::from(log_of(namespace, key)?), self.backend.platform.now());
-        let rank = (now * RANKS_A_MS).max(self.last_rank.get() + 1);
+        let log = Name::from(log_of(namespace, key)?);
+        let rank = (self.backend.platform.now() * RANKS_A_MS).max(self.last_rank.get() + 1);
         self.last_rank.set(rank);
         loop {
             let old = self.backend.head(&log).await?;
+            let now = self.backend.platform.now();
             let created = old.as_ref().map(|head| item_of(&log, head)).transpose()?.map_or(now, |item| item.created);
             let item = Item {
                 namespace: namespace.to_vec(),

@@ -44,6 +44,22 @@ test("a saver and a store are made from any back end, and show it", async () => 
   assert.deepEqual((await new lib.BackendStore(items).search(["users"]))[0].value, { since: new Date(5) });
 });
 
+test("an item's time does not go back when a slow put lands after a quick one", async (t) => {
+  t.mock.timers.enable({ apis: ["Date"], now: 1000 });
+  const [backend, held] = [new MapBackend(), gate()];
+  const head = (log) => held.then(() => backend.head(log));
+  const slow = new lib.BackendStore(altered(backend, { head })).put(["n"], "k", { by: "slow" });
+  await new Promise(setImmediate);
+  t.mock.timers.tick(100);
+  const store = new lib.BackendStore(backend);
+  await store.put(["n"], "k", { by: "quick" });
+  t.mock.timers.tick(100);
+  held.open();
+  await slow;
+  const { value, createdAt, updatedAt } = await store.get(["n"], "k");
+  assert.deepEqual([value.by, +createdAt, +updatedAt], ["slow", 1100, 1200]);
+});
+
 test("a back end that breaks the interface is named as the cause", async () => {
   for (const given of [undefined, null, "name", { head() {} }]) {
     assert.throws(() => new lib.BackendSaver(given), { code: "INVALID_ARGUMENT" });

@@ -33,6 +33,10 @@ test("long texts that differ in one character come back apart, at every checkpoi
     long("b"),
     { [long("a")]: [long("a"), "short", long("a")], tagged: new Set([long("c")]) },
     Array.from({ length: 40 }, (_, place) => long(place % 30)),
+    // What stands in for a long text while it is encoded, as a value, a key and the end of a text.
+    ["threadkeep:gap", long("e")],
+    { "threadkeep:gap": long("f") },
+    ['"threadkeep:gap', long("g")],
     new lib.HumanMessage({ content: [{ type: "image_url", image_url: { url: long("d") } }] }),
   ];
   const graph = keeper();

@@ -12,7 +12,7 @@ export interface LogHead {
   end: LogPosition;
   /** The first row that is kept. */
   first: number;
-  /** Milliseconds since the Unix epoch. */
+  /** Since the Unix epoch: milliseconds to a thread's last change, or microseconds to an item's first put. */
   updated: number;
   summary: Uint8Array;
 }

@@ -16,7 +16,6 @@ export function diff(before: Stored | undefined, value: unknown): Operation[] {
 function same(stored: Stored | undefined, value: unknown): boolean {
   if (stored === value) return value !== undefined && (value !== 0 || Object.is(value, 0));
   if (typeof value === "string" || stored === undefined) return false;
-  if (Array.isArray(value)) return sameItems(stored, value);
   if (value instanceof BaseMessage) return sameMessage(stored, value);
   const level = shallow(value);
   if (Array.isArray(level)) return sameItems(stored, level);

@@ -4,6 +4,7 @@ import type { Stored } from "./stored.js";
 const SHORT_JSON = 4096;
 const LONG_TEXT = 1 << 15;
 const REMEMBERED_TEXTS = 16;
+const GAP = "threadkeep:gap";
 
 const encoder = new TextEncoder();
 
@@ -39,14 +40,16 @@ function joined(pieces: Uint8Array[]): Uint8Array {
 }
 
 function aroundLongTexts(value: unknown): Uint8Array {
-  const [texts, gap] = [[] as Uint8Array[], `gap ${Math.random()}`];
+  const texts: Uint8Array[] = [];
   const outline = JSON.stringify(value, (_, part) => {
     if (!isLongText(part)) return part;
     texts.push(encodeLongText(part));
-    return gap;
+    return GAP;
   });
-  const between = outline.split(`"${gap}"`).map((piece) => encoder.encode(piece));
-  return joined(between.flatMap((piece, place) => [piece, ...texts.slice(place, place + 1)]));
+  const between = outline.split(`"${GAP}"`);
+  // The value has something of its own that looks like a gap.
+  if (between.length !== texts.length + 1) return encoder.encode(JSON.stringify(value));
+  return joined(between.flatMap((piece, place) => [encoder.encode(piece), ...texts.slice(place, place + 1)]));
 }
 
 /** `stored` is the part of `value` that may hold long texts. */
