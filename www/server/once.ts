@@ -53,7 +53,7 @@ export async function attempt<Result>(
 ): Promise<Result | undefined> {
   const [{ store, limits, fail }, record, begun] = [visit, `write:${key}`, JSON.stringify({ terms })];
   await store.add(record, begun, KEEP_WRITES_MS);
-  return within(limits.shopTimeoutMs, (signal) => {
+  return within(limits.shopTimeoutMs, ({ signal }) => {
     // A result that comes after the time limit is still recorded, for the retry to find.
     const recorded = write({ ...contextOf(visit, signal), key }).then(async (result) => {
       const done = JSON.stringify({ terms, result });

@@ -46,8 +46,11 @@ async function lead(visit: Visit, call: ModelCall, claim: string, copy: string, 
   async function save(): Promise<void> {
     const events = uncopied;
     uncopied = "";
-    if (events) await store.push(copy, events, KEEP_REPLY_MS);
-    if (await store.get(stopKey(visit, call.turn))) controller.abort(stopped());
+    const [, isStopped] = await Promise.all([
+      events && store.push(copy, events, KEEP_REPLY_MS),
+      store.get(stopKey(visit, call.turn)),
+    ]);
+    if (isStopped) controller.abort(stopped());
     if (Date.now() > deadline) controller.abort(new Error("The reply took more than three minutes."));
     if (Date.now() - renewed < CLAIM_MS / 3) return;
     renewed = Date.now();

@@ -67,4 +67,4 @@ export const contextOf = ({ customer, locale, conversation }: Visit, signal: Abo
 
 /** Calls a function of the shop's, for a bounded time. */
 export const askShop = <T>(visit: Visit, ask: (context: Context) => T | Promise<T>): Promise<T> =>
-  within(visit.limits.shopTimeoutMs, (signal) => ask(contextOf(visit, signal)));
+  within(visit.limits.shopTimeoutMs, ({ signal }) => ask(contextOf(visit, signal)));
